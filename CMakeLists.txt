@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.29)
+project(Millrace VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_link_options(LINKER:--as-needed)
+
+include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
+
+add_subdirectory(src)
+millrace_add_subfolders(examples)
+if(PROJECT_IS_TOP_LEVEL)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  millrace_add_subfolders(tests)
+endif()

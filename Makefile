@@ -1,0 +1,45 @@
+# The tools live in the user's cache, named after environment.yml so that checkouts share them.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/millrace
+export MILLRACE_ENV := $(CACHE)/env-$(shell sha256sum environment.yml | cut -c1-12)
+export PATH := $(MILLRACE_ENV)/bin:$(PATH)
+export CCACHE_DIR ?= $(CACHE)/ccache
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := true
+
+# release, asan or tsan. The last two build into build/asan and build/tsan.
+PRESET ?= release
+BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+JOBS ?= $(shell nproc)
+TARGET ?= all
+
+.PHONY: build demo test lint format shell clean
+
+build: $(BUILD)/build.ninja
+	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
+
+demo: TARGET = millrace
+demo: build
+	@examples/cricket/demo.sh $(BUILD)/bin/millrace $(BUILD)/demo
+
+test: build
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS)
+
+lint: build/build.ninja
+	@scripts/lint.sh $(FILES)
+
+format: $(MILLRACE_ENV)/.complete
+	@git ls-files --cached --others --exclude-standard '*.h' '*.cc' | xargs clang-format -i
+	@ruff format --quiet
+
+shell: $(MILLRACE_ENV)/.complete
+	@$${SHELL:-bash}
+
+clean:
+	rm -rf build
+
+$(BUILD)/build.ninja: $(MILLRACE_ENV)/.complete CMakePresets.json
+	@cmake --preset $(PRESET) --fresh --log-level=WARNING >&2
+
+$(MILLRACE_ENV)/.complete:
+	@scripts/setup.sh $(MILLRACE_ENV)

@@ -1,0 +1,31 @@
+# Makes the library millrace_NAME from the current folder. USES lists the folders that it may
+# include, and LINKS the outside libraries.
+function(millrace_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  add_library(millrace_${name} STATIC ${sources})
+  target_include_directories(millrace_${name} PUBLIC
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  list(TRANSFORM folder_USES PREPEND millrace_)
+  target_link_libraries(millrace_${name} PUBLIC ${folder_USES} ${folder_LINKS})
+endfunction()
+
+# Makes the GoogleTest program test-NAME from the .cc files directly in the current folder.
+function(millrace_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS")
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(test-${name} ${sources})
+  target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  list(TRANSFORM test_USES PREPEND millrace_)
+  target_link_libraries(test-${name} PRIVATE ${test_USES} ${test_LINKS} GTest::gmock_main)
+  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+# Adds each folder directly under `parent` that has a CMakeLists.txt.
+function(millrace_add_subfolders parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

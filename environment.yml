@@ -1,0 +1,35 @@
+# Everything that builds, tests and lints Millrace. `make` installs it for you.
+channels: [conda-forge]
+dependencies:
+  # Build
+  - gxx_linux-64=16
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - mold=2
+  - nodejs=22  # only to fetch DuckDB's C header from its makers' npm package
+  # Libraries
+  - libarrow=23
+  - libarrow-compute=23
+  - libparquet=23
+  - libduckdb=1.5.1
+  - simdjson=4.6
+  - rocksdb=11.8
+  - libboost-headers=1.91
+  - xxhash=0.8
+  - yaml-cpp=0.8
+  - cli11=2
+  - nlohmann_json=3
+  - mimalloc=3
+  # Tests and lint
+  - gtest=1
+  - clang=22
+  - clang-tools=22
+  - clang-format=22
+  - python=3.12
+  - pip=26
+  - pytest=9
+  - pytest-xdist=3
+  - pyyaml=6
+  - ruff=0.16
+  - mypy=1.20

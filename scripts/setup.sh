@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs environment.yml and DuckDB's C header into the folder given, without root.
+set -euo pipefail
+
+prefix=$1
+root=$(cd "$(dirname "$0")/.." && pwd)
+cache=$(dirname "$prefix")
+mkdir -p "$cache"
+
+installer=$(command -v micromamba || command -v mamba || command -v conda || true)
+if [[ -z $installer ]]; then
+  installer=$cache/micromamba
+  platform=linux-$(uname -m | sed s/x86_64/64/)
+  curl --fail --location --silent --show-error --output "$installer" \
+    "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform"
+  chmod +x "$installer"
+fi
+
+echo "Installing the compiler and libraries into $prefix" >&2
+rm -rf "$prefix"
+"$installer" env create --yes --quiet --prefix "$prefix" --file "$root/environment.yml" >&2
+
+# conda-forge has the library but not its header. The C API is stable, so an older header serves.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+PATH=$prefix/bin:$PATH npm pack --silent --no-update-notifier duckdb@1.4.4 >/dev/null
+tar -xzf duckdb-1.4.4.tgz --strip-components=5 package/src/duckdb/src/include/duckdb.h
+sha256sum --check --quiet <<<"cbe6a827284375c5a646b8f27dbd3a00808ce8738b5bbb49c190cb1e08540281  duckdb.h"
+mv duckdb.h "$prefix/include/"
+
+touch "$prefix/.complete"

@@ -1,0 +1,2 @@
+millrace_add_subfolders(.)
+millrace_add_subfolders(io)

@@ -1,0 +1,1 @@
+millrace_folder(base LINKS external::xxhash)

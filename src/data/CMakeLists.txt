@@ -1,0 +1,1 @@
+millrace_folder(data USES base host)

@@ -1,0 +1,1 @@
+millrace_folder(engine USES graph LINKS nlohmann_json::nlohmann_json)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "millrace/time.h"
+
+namespace millrace {
+
+struct JobOptions {
+  std::string state_folder;
+  /// Whatever, beside the graph and its inputs, makes a bounded job the same job: the pipeline's
+  /// text and variables, or a program's own arguments. Only its hash is stored.
+  std::string identity;
+  int threads = 1;
+  /// One budget for state, filters, queues, RocksDB and the sinks.
+  std::int64_t memory = std::int64_t{1} << 30;
+  Duration checkpoint_interval = std::chrono::seconds(1);
+  /// State that nothing has touched for this long moves to disk.
+  Duration idle_state = std::chrono::minutes(5);
+  /// A streaming job stops once it has read its backlog.
+  bool catch_up = false;
+  /// Start a new run with empty state, whatever the state folder holds.
+  bool fresh = false;
+  /// Do not stop when nearly every record fails.
+  bool keep_going = false;
+};
+
+}  // namespace millrace

@@ -1,0 +1,1 @@
+millrace_folder(graph USES data state)

@@ -1,0 +1,1 @@
+millrace_folder(host USES base LINKS Arrow::arrow_shared Threads::Threads)

@@ -1,0 +1,1 @@
+millrace_folder(state USES data LINKS external::rocksdb)
