@@ -1,0 +1,1 @@
+#include "formats/schema.h"

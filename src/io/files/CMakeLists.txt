@@ -1,0 +1,1 @@
+millrace_folder(files USES formats graph)
