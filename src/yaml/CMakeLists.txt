@@ -1,0 +1,8 @@
+millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
+  # Sources
+
+  # Transforms
+
+  # Sinks
+
+)

@@ -1,0 +1,32 @@
+#include "yaml/catalogue.h"
+
+namespace millrace {
+
+// Each of these is defined by a file in transforms/.
+
+// Sources
+
+// Steps on single rows
+
+// Steps with state
+
+// Windows and groups
+
+// Sinks
+
+Catalogue Catalogue::standard() {
+  Catalogue catalogue;
+  // Sources
+
+  // Steps on single rows
+
+  // Steps with state
+
+  // Windows and groups
+
+  // Sinks
+
+  return catalogue;
+}
+
+}  // namespace millrace
