@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "data/types.h"
+
+namespace millrace {
+
+/// Runs SQL on a DuckDB file, and hands the result of the last statement to `on_rows` as it comes:
+/// at least one batch, which may be empty, unless that statement has no result.
+///
+/// While a job holds the file, the job answers, and only reads are allowed. Throws PipelineError if
+/// the file is missing or the SQL is wrong, and JobError if another program keeps the file locked.
+void query_warehouse(const std::string& path, const std::string& sql,
+                     const std::function<void(const ColumnsPtr&)>& on_rows);
+
+}  // namespace millrace
