@@ -47,7 +47,7 @@ FileDescriptor new_socket() {
 }
 
 /// An address holds only about 100 bytes, so it names the path through an open descriptor.
-int call_at(decltype(::bind) call, int socket, const FileDescriptor& place, std::string_view rest) {
+int call_at(const auto& call, int socket, const FileDescriptor& place, std::string_view rest) {
   sockaddr_un address{.sun_family = AF_UNIX};
   message("/proc/self/fd/{}{}", place.fd(), rest)
       .copy(address.sun_path, sizeof address.sun_path - 1);
