@@ -40,8 +40,6 @@ class BatchTable {
   /// Teaches a new database to scan these tables.
   static void install(duckdb_connection connection);
 
-  struct Definition;
-
  private:
   std::string id_;
 };

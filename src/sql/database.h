@@ -50,7 +50,12 @@ class Result {
   struct Release {
     void operator()(duckdb_result* result) const;
   };
+
+  void check() const;
+  ColumnsPtr read(std::int64_t max_rows);
+
   std::unique_ptr<duckdb_result, Release> result_;
+  bool exhausted_ = false;
 };
 
 /// A prepared statement. It must not outlive its connection.
@@ -65,6 +70,7 @@ class Statement {
 
   /// The columns that it will return.
   SchemaPtr schema() const;
+  bool is_select() const;
   duckdb_prepared_statement handle() const { return statement_.get(); }
 
  private:

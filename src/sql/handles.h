@@ -22,8 +22,8 @@ using DataChunk = Owned<duckdb_data_chunk, duckdb_destroy_data_chunk>;
 using Value = Owned<duckdb_value, duckdb_destroy_value>;
 
 /// Copies and frees a string that DuckDB allocated. Null gives an empty one.
-inline std::string adopt(char* text) {
-  const std::unique_ptr<char, decltype(&duckdb_free)> owned(text, duckdb_free);
+inline std::string adopt(const char* text) {
+  const std::unique_ptr<char, decltype(&duckdb_free)> owned(const_cast<char*>(text), duckdb_free);
   return text == nullptr ? "" : text;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "data/batch.h"
 #include "sql/handles.h"
@@ -27,13 +28,20 @@ void write_vector(const arrow::ArrayData& column, std::span<const RowId> rows,
 /// Throws Error, which suggests a cast, for the rest, such as UNION.
 TypePtr from_duckdb(duckdb_logical_type type);
 
-/// The first `size` values of one of DuckDB's vectors.
+/// A run of the values in one of DuckDB's vectors.
 struct VectorPart {
   duckdb_vector vector;
-  std::int64_t size;
+  idx_t first = 0;
+  idx_t size = 0;
 };
 
 /// Copies the parts, which have the type given, into one column of type from_duckdb(type).
 ArrayPtr read_vectors(duckdb_logical_type type, std::span<const VectorPart> parts);
+
+/// The bytes that an element of a VARCHAR or BLOB vector holds.
+inline std::string_view view_of(const duckdb_string_t& text) {
+  const auto& [length, inlined] = text.value.inlined;
+  return {length <= sizeof(inlined) ? inlined : text.value.pointer.ptr, length};
+}
 
 }  // namespace millrace::sql

@@ -1,0 +1,1 @@
+millrace_folder(operators USES graph model sql)
