@@ -45,7 +45,6 @@ struct Ledger {
 
   /// In the order of the graph. The last is the sink of the dead letters.
   std::vector<Line> lines;
-  /// What crossed each edge in this process.
   std::vector<Edge> edges;
   std::int64_t read_this_run = 0;
 

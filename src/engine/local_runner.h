@@ -17,7 +17,7 @@ using StateVisitor = std::function<void(const StateEntry&)>;
 class LocalRunner {
  public:
   /// Locks the state folder, and throws JobError if another job has it.
-  LocalRunner(const Graph& graph, JobOptions options);
+  LocalRunner(const Graph& graph, const JobOptions& options);
   ~LocalRunner();
 
   /// Starts or resumes the job, and returns once it has finished or stopped.

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -48,14 +48,17 @@ class KeyIndex {
 
   void prefetch(std::uint64_t hash) const { __builtin_prefetch(&buckets_[home_of(hash)]); }
 
+  /// Once the bucket has arrived: the slot that the key most likely has.
+  std::optional<Slot> guess(std::uint64_t hash) const {
+    const Bucket bucket = buckets_[home_of(hash)];
+    const bool likely = !bucket.empty() && bucket.tag == static_cast<std::uint32_t>(hash);
+    return likely ? std::optional(bucket.slot()) : std::nullopt;
+  }
+
   /// The key's slot. A new key gets the slot size().
   Slot find_or_add(Key key) {
-    const auto tag = static_cast<std::uint32_t>(key.hash);
-    for (std::size_t at = home_of(tag);; at = (at + 1) & (buckets_.size() - 1)) {
-      const Bucket bucket = buckets_[at];
-      if (bucket.empty()) return add(at, tag, key.bytes);
-      if (bucket.tag == tag && entries_[bucket.slot()].key() == key.bytes) return bucket.slot();
-    }
+    const std::size_t at = probe(key);
+    return buckets_[at].empty() ? add(at, key) : buckets_[at].slot();
   }
 
   bool contains(Key key) const;
@@ -79,7 +82,17 @@ class KeyIndex {
 
   // The tag's high bits choose the bucket, so growing reads and writes the buckets in order.
   std::size_t home_of(std::uint32_t tag) const { return (tag * buckets_.size()) >> 32; }
-  Slot add(std::size_t bucket, std::uint32_t tag, std::string_view key);
+  /// The key's bucket, or the empty one where it belongs.
+  std::size_t probe(Key key) const {
+    const auto tag = static_cast<std::uint32_t>(key.hash);
+    for (std::size_t at = home_of(tag);; at = (at + 1) & (buckets_.size() - 1)) {
+      const Bucket bucket = buckets_[at];
+      if (bucket.empty() || (bucket.tag == tag && entries_[bucket.slot()].key() == key.bytes)) {
+        return at;
+      }
+    }
+  }
+  Slot add(std::size_t bucket, Key key);
   void store(Entry& entry, std::string_view key);
   void place(Bucket bucket);
 

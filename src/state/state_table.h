@@ -16,7 +16,7 @@
 namespace millrace {
 
 class ColdTable;
-class StateStore;
+struct StateStore;
 class TimerQueue;
 
 enum class Tier : std::uint8_t { memory, disk };
@@ -103,11 +103,14 @@ class StateTable {
   static constexpr std::uint8_t kInJournal = 8;    // so erasing it must be journaled too
   static constexpr std::uint8_t kOnDisk = 16;      // so erasing it must reach the disk tier
   static constexpr std::uint8_t kUnmeasured = 32;  // its heap bytes are not in heap_bytes_
+  static constexpr std::uint8_t kMaybeNew = 64;    // replayed, so kOnDisk is only a guess
 
   Slot find_or_add(Key key);
   void add_flags(Slot slot, std::uint8_t flags);
-  void fetch(std::span<const Slot> slots);
+  /// Loads those of the keys that are on disk. They have the slots from `first_slot` on.
+  void fetch(std::span<const Key> keys, Slot first_slot);
   void encode_entry(Slot slot, std::string& out) const;
+  static Due decode_due(ByteReader& entry);
   void decode_entry(Slot slot, std::string_view encoded);
   void drop_value(Slot slot);
   void store_due(Slot slot, Due due);
@@ -116,7 +119,8 @@ class StateTable {
   void journal(Slot slot);
   void restart_journal();
   void save();
-  void evict(std::uint8_t min_age, Slot most);
+  void evict_coldest();
+  void evict_idle();
   void compact(const std::function<bool(Slot)>& evicts);
   void measure();
 

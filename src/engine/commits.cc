@@ -1,0 +1,78 @@
+#include "engine/commits.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "millrace/errors.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::int64_t kMostPendingBytes = kGiB;
+constexpr std::size_t kMostPendingEpochs = 1000;
+
+}  // namespace
+
+void Commits::Attempt::run() {
+  try {
+    counts = destination->commit(epochs);
+  } catch (const Unavailable& error) {
+    unavailable = error.what();
+  }
+}
+
+void Commits::start(const Manifest& manifest) {
+  durable_ = manifest.epoch;
+  for (const Committable& epoch : manifest.pending) pending_.push_back({epoch});
+}
+
+void Commits::attach(const std::string& step, Destination& destination) {
+  destinations_.emplace_back(step, &destination);
+}
+
+void Commits::prepared(const std::string& step, Epoch epoch, const Prepared& prepared) {
+  pending_.push_back({{step, epoch, prepared.token}, prepared.bytes});
+}
+
+std::vector<Destination*> Commits::destinations() const {
+  std::vector<Destination*> distinct;
+  for (const auto& [step, destination] : destinations_) {
+    if (!std::ranges::contains(distinct, destination)) distinct.push_back(destination);
+  }
+  return distinct;
+}
+
+std::vector<Commits::Attempt> Commits::attempts() const {
+  std::vector<Attempt> attempts;
+  for (Destination* destination : destinations()) {
+    Attempt attempt{destination};
+    for (const auto& [epoch, bytes] : pending_) {
+      const bool its_own = std::ranges::contains(destinations_, std::pair(epoch.step, destination));
+      if (its_own && epoch.epoch <= durable_) attempt.epochs.push_back(epoch);
+    }
+    if (!attempt.epochs.empty()) attempts.push_back(std::move(attempt));
+  }
+  return attempts;
+}
+
+void Commits::succeeded(const Attempt& attempt) {
+  for (const Committable& epoch : attempt.epochs) committed_[epoch.step] = epoch.epoch;
+  std::erase_if(pending_, [&](const Pending& pending) {
+    const auto done = committed_.find(pending.epoch.step);
+    return done != committed_.end() && pending.epoch.epoch <= done->second;
+  });
+}
+
+bool Commits::full() const {
+  std::int64_t bytes = 0;
+  for (const Pending& pending : pending_) bytes += pending.bytes;
+  return bytes > kMostPendingBytes || pending_.size() > kMostPendingEpochs;
+}
+
+void Commits::record_in(Manifest& manifest) const {
+  manifest.pending.clear();
+  for (const Pending& pending : pending_) manifest.pending.push_back(pending.epoch);
+  for (const auto& [step, epoch] : committed_) manifest.sinks[step].committed = epoch;
+}
+
+}  // namespace millrace

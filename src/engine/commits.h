@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/manifest.h"
+#include "graph/graph.h"
+
+namespace millrace {
+
+/// The epochs that sinks have prepared and not yet committed.
+class Commits {
+ public:
+  /// What one destination is to commit, and what came of it.
+  struct Attempt {
+    Destination* destination;
+    std::vector<Committable> epochs;
+    std::vector<CommitCount> counts;
+    /// Why it must be tried again, if it must.
+    std::string unavailable;
+
+    void run();
+  };
+
+  void start(const Manifest& manifest);
+  void attach(const std::string& step, Destination& destination);
+
+  void prepared(const std::string& step, Epoch epoch, const Prepared& prepared);
+  /// The checkpoint that ends `epoch` is durable, so its rows may be shown.
+  void durable(Epoch epoch) { durable_ = epoch; }
+
+  bool ready() const { return !pending_.empty() && pending_.front().epoch.epoch <= durable_; }
+  /// Everything that is durable. Under load that is several epochs, so commits grow with the load.
+  std::vector<Attempt> attempts() const;
+  void succeeded(const Attempt& attempt);
+
+  /// So much is waiting that the job should stop reading.
+  bool full() const;
+  /// The last epoch that every sink has committed.
+  Epoch committed() const { return pending_.empty() ? durable_ : pending_.front().epoch.epoch - 1; }
+  Epoch checkpointed() const { return durable_; }
+  std::vector<Destination*> destinations() const;
+  void record_in(Manifest& manifest) const;
+
+ private:
+  struct Pending {
+    Committable epoch;
+    std::int64_t bytes = 0;
+  };
+
+  std::vector<std::pair<std::string, Destination*>> destinations_;
+  std::map<std::string, Epoch> committed_;
+  std::vector<Pending> pending_;
+  Epoch durable_ = 0;
+};
+
+}  // namespace millrace

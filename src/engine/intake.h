@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/flow.h"
+#include "engine/manifest.h"
+#include "engine/watermarks.h"
+#include "graph/event_time_reader.h"
+
+namespace millrace {
+
+/// The first three stages of a round: read a chunk, decode it on any thread, and then, back in the
+/// order of reading, give its rows their watermarks and line numbers.
+class Intake {
+ public:
+  explicit Intake(const Graph& graph);
+
+  void open(const Manifest& resumed, std::int64_t chunk_bytes);
+  std::vector<Stage> stages();
+
+ private:
+  struct Feed {
+    StepId id;
+    Source* source;
+    std::optional<EventTimeReader> event_time;
+    Watermarks watermarks;
+  };
+
+  void read(Round& round);
+  void read_furthest_behind(Round& round);
+  void decode(Round& round);
+  void stamp(Round& round);
+  void stamp_rows(Feed& feed, Round& round);
+  Feed& feed_of(StepId id);
+
+  const Graph& graph_;
+  std::vector<Feed> feeds_;
+  /// Reading looks at the watermarks while stamping moves them.
+  std::mutex watermarks_mutex_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,219 @@
+// A job's rounds and checkpoints. What it does with its sinks is in job_commits.cc.
+
+#include "engine/job.h"
+
+#include <algorithm>
+
+#include "base/invariant.h"
+#include "base/text.h"
+
+namespace millrace {
+
+Job::Job(const Graph& graph, JobOptions options, Surroundings surroundings)
+    : graph_(graph),
+      options_(std::move(options)),
+      surroundings_(std::move(surroundings)),
+      folder_(*surroundings_.disk, options_.state_folder),
+      store_{std::move(surroundings_.cold), surroundings_.budget.state},
+      intake_(graph),
+      pacer_(options_, surroundings_.longest_nap) {
+  const auto* last = std::get_if<Step::Write>(&graph.steps().back().work);
+  invariant(last != nullptr && last->dead_letters, "a graph ends with a sink for dead letters");
+  if (!store_.cold) {
+    const Budget& budget = surroundings_.budget;
+    store_.cold =
+        make_rocksdb_store(folder_.cold_path(kLiveCold), budget.cold_cache, budget.shards);
+  }
+}
+
+void Job::start() {
+  inputs_ = list_inputs(graph_);
+  origin_ = starting_manifest(graph_, options_, inputs_,
+                              options_.fresh ? std::nullopt : folder_.read_manifest());
+  if (!origin_.ended) intake_.open(origin_, surroundings_.budget.chunk_bytes);
+  restore();
+  commits_.start(origin_);
+  pacer_.start(origin_.epoch + 1, origin_.ended, surroundings_.clock());
+}
+
+void Job::load() {
+  origin_ = starting_manifest(graph_, options_, list_inputs(graph_), folder_.read_manifest());
+  restore();
+}
+
+void Job::restore() {
+  status_.resumed = origin_.epoch > 0;
+  status_.ledger = origin_.ledger;
+  cold_snapshot_ = origin_.cold;
+  if (!cold_snapshot_.empty()) store_.cold->restore(folder_.cold_path(cold_snapshot_));
+  steps_.emplace(graph_, store_, options_.threads, surroundings_.budget.shards);
+
+  if (!origin_.journals.empty()) {
+    std::vector<std::future<void>> replays;
+    replays.reserve(store_.tables.size());
+    for (StateTable* table : store_.tables) {
+      replays.push_back(std::async(
+          surroundings_.restore,
+          [this, table, now = surroundings_.clock()] { folder_.replay(origin_, *table, now); }));
+    }
+    for (std::future<void>& replay : replays) replay.get();
+  }
+
+  std::vector<Stage> stages = intake_.stages();
+  stages.append_range(steps_->stages());
+  stages.push_back({.run = [this](Round& round, int, int) { close_round(round); }});
+  flow_.emplace(std::move(stages));
+}
+
+std::optional<Job::Task> Job::take(Role role, const Pick& pick) {
+  if (role == Role::work) return work(pick);
+  if (!wants(role)) return std::nullopt;
+  if (role == Role::checkpoint) return write_checkpoint();
+
+  const bool gives_up =
+      pacer_.stopping() && !status_.waiting_for.empty() && (!open_ || pacer_.done());
+  Task task = gives_up           ? wind_up()
+              : !open_           ? open_sinks()
+              : commits_.ready() ? commit()
+              : pacer_.done()    ? wind_up()
+                                 : rest();
+  committing_ = true;
+  task.finish = [this, finish = std::move(task.finish)] {
+    committing_ = false;
+    finish();
+  };
+  return task;
+}
+
+bool Job::wants(Role role) const {
+  if (role == Role::checkpoint) return unwritten_.has_value();
+  return !over_ && !committing_ && surroundings_.clock() >= wake_time(Role::commit);
+}
+
+Timestamp Job::wake_time(Role role) const {
+  if (role == Role::work) return pacer_.wake_time();
+  if (role == Role::checkpoint) return kEndOfTime;
+  if (!open_ || commits_.ready()) return retry_at_;
+  return pacer_.done() ? kBeginningOfTime : rest_at_;
+}
+
+std::optional<Job::Task> Job::work(const Pick& pick) {
+  const bool has_room = std::cmp_less(flow_->in_flight(), surroundings_.budget.rounds);
+  if (open_ && !paused_ && has_room && !flow_->admitting()) {
+    auto round = pacer_.next(surroundings_.clock(), quiet(), !commits_.full());
+    if (round) flow_->admit(*std::move(round));
+  }
+  const std::optional<Flow::Work> work = flow_->take(pick);
+  if (!work) return std::nullopt;
+  return Task{.run = [work](int worker) { work->stage->run(*work->round, work->part, worker); },
+              .finish =
+                  [this, work] {
+                    const bool was_admitting = flow_->admitting();
+                    flow_->finish(*work);
+                    if (was_admitting && !flow_->admitting()) pacer_.polled(graph_, *work->round);
+                    while (const auto round = flow_->retire()) retire(*round);
+                  }};
+}
+
+// The slow parts of ending a round, done outside the runner's lock.
+void Job::close_round(Round& round) {
+  round.reading.reset();
+  for (Turn& turn : round.turns) {
+    for (const std::vector<Batch>& batches : std::exchange(turn.yield.batches, {})) {
+      turn.sent.push_back(0);
+      for (const Batch& batch : batches) turn.sent.back() += batch.size();
+    }
+  }
+  const bool keeps_state = round.purpose == Round::Purpose::checkpoint && !round.is_final;
+  if (keeps_state && store_.cold->version() != cold_version_) {
+    cold_version_ = store_.cold->version();
+    cold_snapshot_ = std::to_string(round.epoch);
+    const std::string path = folder_.cold_path(cold_snapshot_);
+    store_.cold->snapshot(path);
+    surroundings_.disk->sync(folder_of(path));
+  }
+}
+
+void Job::retire(Round& round) {
+  post(graph_, round, status_.ledger);
+  if (!options_.keep_going) failures_.observe(graph_, round, status_.ledger);
+  pacer_.retired(round);
+  if (round.purpose == Round::Purpose::checkpoint) unwritten_ = snapshot_of(round);
+
+  status_.watermark = kEndOfTime;
+  if (round.purpose == Round::Purpose::read) status_.bytes_left.reset();
+  for (std::size_t id = 0; id < round.turns.size(); ++id) {
+    if (!status_.ledger.lines[id].is_source) continue;
+    const Turn& turn = round.turns[id];
+    status_.watermark = std::min(status_.watermark, turn.yield.progress.watermark);
+    if (const auto left = turn.backlog.bytes_left) {
+      status_.bytes_left = status_.bytes_left.value_or(0) + *left;
+    }
+  }
+}
+
+Snapshot Job::snapshot_of(Round& round) {
+  Snapshot snapshot{.manifest = origin_};
+  Manifest& manifest = snapshot.manifest;
+  manifest.epoch = round.epoch;
+  manifest.ended = round.is_final;
+  manifest.cold = round.is_final ? "" : cold_snapshot_;
+  manifest.journals.clear();
+  manifest.ledger = status_.ledger;
+  for (std::size_t id = 0; id < round.turns.size(); ++id) {
+    Turn& turn = round.turns[id];
+    const Ledger::Line& line = status_.ledger.lines[id];
+    if (line.is_source) manifest.sources[line.step] = {turn.position, turn.watermarks};
+    for (Turn::Shard& shard : turn.shards) {
+      std::ranges::move(shard.journals, std::back_inserter(snapshot.journals));
+    }
+    if (turn.prepared) {
+      commits_.prepared(line.step, round.epoch, *turn.prepared);
+      snapshot.to_sync.append_range(turn.prepared->to_sync);
+    }
+  }
+  commits_.record_in(manifest);
+  return snapshot;
+}
+
+Job::Task Job::write_checkpoint() {
+  const auto snapshot = std::make_shared<Snapshot>(*std::exchange(unwritten_, std::nullopt));
+  return {.run = [this, snapshot](int) { folder_.write(std::move(*snapshot)); },
+          .finish =
+              [this, epoch = snapshot->manifest.epoch] {
+                commits_.durable(epoch);
+                pacer_.checkpoint_written();
+              }};
+}
+
+void Job::inspect(std::string_view step, const std::function<void(const StateEntry&)>& visit) {
+  std::vector<std::string> stateful;
+  for (StepId id = 0; id < std::ssize(graph_.steps()); ++id) {
+    if (steps_->shards(id).empty()) continue;
+    stateful.push_back(graph_.steps()[id].name);
+    if (stateful.back() != step) continue;
+    for (Steps::Shard& shard : steps_->shards(id)) shard.op->inspect(visit);
+    return;
+  }
+  throw PipelineError(
+      message("no step named `{}` holds state. {}", step, did_you_mean(step, stateful)));
+}
+
+JobStatus Job::status() const {
+  JobStatus status = status_;
+  if (open_) status.phase = pacer_.phase();
+  if (over_ && (!open_ || commits_.ready())) {
+    status.phase = Phase::stopped;
+  } else if (over_ && origin_.ended && origin_.pending.empty()) {
+    status.phase = Phase::already_finished;
+  } else if (!over_ && pacer_.done()) {
+    status.phase = Phase::stopping;
+  }
+  status.checkpointed = commits_.checkpointed();
+  status.committed = commits_.committed();
+  status.state_in_memory = store_.memory();
+  status.state_on_disk = store_.cold->size_on_disk();
+  return status;
+}
+
+}  // namespace millrace

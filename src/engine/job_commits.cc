@@ -1,0 +1,118 @@
+// What a job does with its sinks: open, commit, wait, rest and wind up.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/job.h"
+#include "host/log.h"
+
+namespace millrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kRestAfter = 2s;
+constexpr Duration kShortestBackoff = 20ms;
+constexpr Duration kLongestBackoff = 1s;
+
+}  // namespace
+
+SinkContext Job::context_of(StepId sink) const {
+  const Step& step = graph_.steps()[sink];
+  SinkContext context{.disk = surroundings_.disk,
+                      .step = step.name,
+                      .run_id = origin_.run_id,
+                      .staging = folder_.staging_path(origin_.run_id, step.name),
+                      .next_epoch = origin_.epoch + 1,
+                      .committed = origin_.sinks.at(step.name).committed,
+                      .dead_letters = std::get<Step::Write>(step.work).dead_letters,
+                      .threads = options_.threads,
+                      .memory = surroundings_.budget.sinks};
+  std::ranges::copy_if(origin_.pending, std::back_inserter(context.pending),
+                       [&](const Committable& pending) { return pending.step == step.name; });
+  for (const StepId ancestor : graph_.ancestors(sink)) {
+    if (inputs_.contains(ancestor)) context.inputs.append_range(inputs_.at(ancestor));
+  }
+  return context;
+}
+
+Job::Task Job::open_sinks() {
+  const auto unavailable = std::make_shared<std::string>();
+  const auto open = [this, unavailable](int) {
+    try {
+      for (; opened_ < std::ssize(graph_.steps()); ++opened_) {
+        const auto* write = std::get_if<Step::Write>(&graph_.steps()[opened_].work);
+        if (write != nullptr) write->sink->open(context_of(opened_));
+      }
+    } catch (const Unavailable& error) {
+      *unavailable = error.what();
+      return;
+    }
+    // Only now: a sink that refuses a new run must leave the earlier run able to resume.
+    folder_.adopt(origin_);
+  };
+  const auto attach = [this, unavailable] {
+    wait_for(*unavailable);
+    if (!unavailable->empty()) return;
+    for (const Step& step : graph_.steps()) {
+      const auto* write = std::get_if<Step::Write>(&step.work);
+      if (write != nullptr) commits_.attach(step.name, write->sink->destination());
+    }
+    open_ = true;
+  };
+  return {open, attach};
+}
+
+Job::Task Job::commit() {
+  const auto attempts = std::make_shared<std::vector<Commits::Attempt>>(commits_.attempts());
+  const auto attempt_all = [attempts](int) {
+    for (Commits::Attempt& attempt : *attempts) attempt.run();
+  };
+  const auto record = [this, attempts] {
+    std::string unavailable;
+    for (const Commits::Attempt& attempt : *attempts) {
+      if (attempt.unavailable.empty()) commits_.succeeded(attempt);
+      if (unavailable.empty()) unavailable = attempt.unavailable;
+      for (const CommitCount& count : attempt.counts) {
+        const auto line = std::ranges::find(status_.ledger.lines, count.step, &Ledger::Line::step);
+        line->account.counts[count.name] += count.amount;
+      }
+    }
+    wait_for(unavailable);
+  };
+  return {attempt_all, record};
+}
+
+void Job::wait_for(const std::string& reason) {
+  if (!reason.empty() && reason != status_.waiting_for) notice(message("Waiting: {}", reason));
+  status_.waiting_for = reason;
+  backoff_ =
+      reason.empty() ? Duration{0} : std::clamp(2 * backoff_, kShortestBackoff, kLongestBackoff);
+  const Timestamp now = surroundings_.clock();
+  retry_at_ = reason.empty() ? kBeginningOfTime : now + backoff_;
+  rest_at_ = now + kRestAfter;
+}
+
+Job::Task Job::rest() {
+  rest_at_ = kEndOfTime;
+  return {.run =
+              [destinations = commits_.destinations()](int) {
+                for (Destination* destination : destinations) destination->rest();
+              },
+          .finish = [] {}};
+}
+
+Job::Task Job::wind_up() {
+  return {.run =
+              [this, rest = rest().run](int worker) {
+                rest(worker);
+                // Nothing else runs any more, so these can be read without the lock.
+                folder_.settle([&](Manifest& manifest) {
+                  commits_.record_in(manifest);
+                  manifest.ledger = status_.ledger;
+                });
+              },
+          .finish = [this] { over_ = true; }};
+}
+
+}  // namespace millrace

@@ -1,0 +1,148 @@
+#include "engine/local_runner.h"
+
+#include <array>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include <arrow/util/io_util.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/text.h"
+#include "engine/job.h"
+
+namespace millrace {
+namespace {
+
+using Role = Job::Role;
+
+/// The system lets go of the lock when the process ends, however it ends.
+arrow::internal::FileDescriptor lock_folder(const std::string& folder) {
+  local_disk().make_folder(folder);
+  const std::string path = folder + "/lock";
+  arrow::internal::FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file.closed() && flock(file.fd(), LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno != EWOULDBLOCK) {
+    throw JobError(message("cannot lock {}: {}.", path, std::generic_category().message(errno)));
+  }
+  throw JobError(
+      message("another job is running on the state folder {}. Wait for it or stop it, "
+              "or give this job a folder of its own with --state.",
+              folder));
+}
+
+}  // namespace
+
+class LocalRunner::Threads {
+ public:
+  Threads(const Graph& graph, const JobOptions& options)
+      : lock_(lock_folder(options.state_folder)),
+        workers_(options.threads),
+        job_(graph, options,
+             {.disk = &local_disk(),
+              .clock = system_time,
+              .budget = Budget(options),
+              .restore = std::launch::async}) {}
+
+  JobStatus run() {
+    tell([this](Job& job) {
+      job.start();
+      loaded_ = true;
+    });
+    {
+      std::vector<std::jthread> threads;
+      threads.emplace_back([this] { serve(Role::commit, 0); });
+      threads.emplace_back([this] { serve(Role::checkpoint, 0); });
+      for (int worker = 1; worker < workers_; ++worker) {
+        threads.emplace_back([this, worker] { serve(Role::work, worker); });
+      }
+      serve(Role::work, 0);
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    return status();
+  }
+
+  void tell(const std::function<void(Job&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    change(job_);
+    wake_all();
+  }
+
+  JobStatus status() {
+    const std::scoped_lock lock(mutex_);
+    return job_.status();
+  }
+
+  void inspect(std::string_view step, const StateVisitor& visit) {
+    std::unique_lock lock(mutex_);
+    if (!std::exchange(loaded_, true)) job_.load();
+    job_.pause(true);
+    signal(Role::work).wait(lock, [&] { return failure_ || job_.quiet(); });
+    if (failure_) std::rethrow_exception(failure_);
+    // Holding the lock is enough to keep the job still.
+    job_.pause(false);
+    job_.inspect(step, visit);
+  }
+
+ private:
+  std::condition_variable& signal(Role role) { return signals_[std::to_underlying(role)]; }
+
+  void wake_all() {
+    for (std::condition_variable& signal : signals_) signal.notify_all();
+  }
+
+  void serve(Role role, int worker) {
+    std::unique_lock lock(mutex_);
+    try {
+      while (!job_.over() && !failure_) step(role, worker, lock);
+    } catch (...) {
+      if (!lock.owns_lock()) lock.lock();
+      if (!failure_) failure_ = std::current_exception();
+    }
+    wake_all();
+  }
+
+  void step(Role role, int worker, std::unique_lock<std::mutex>& lock) {
+    const auto task = job_.take(role, [](std::size_t) { return 0; });
+    if (!task) {
+      constexpr Duration kLongestWait = std::chrono::milliseconds(50);
+      const Duration wait = job_.wake_time(role) - system_time();
+      signal(role).wait_for(lock, std::clamp(wait, Duration{500}, kLongestWait));
+      return;
+    }
+    lock.unlock();
+    task->run(worker);
+    lock.lock();
+    task->finish();
+    signal(Role::work).notify_all();
+    for (const Role other : {Role::checkpoint, Role::commit}) {
+      if (job_.wants(other)) signal(other).notify_one();
+    }
+  }
+
+  arrow::internal::FileDescriptor lock_;
+  int workers_;
+  std::mutex mutex_;
+  std::array<std::condition_variable, 3> signals_;
+  Job job_;
+  bool loaded_ = false;
+  std::exception_ptr failure_;
+};
+
+LocalRunner::LocalRunner(const Graph& graph, const JobOptions& options)
+    : threads_(std::make_unique<Threads>(graph, options)) {}
+
+LocalRunner::~LocalRunner() = default;
+
+JobStatus LocalRunner::run() { return threads_->run(); }
+void LocalRunner::stop() { threads_->tell(&Job::stop); }
+void LocalRunner::drain() { threads_->tell(&Job::drain); }
+JobStatus LocalRunner::status() const { return threads_->status(); }
+
+void LocalRunner::inspect(std::string_view step, const StateVisitor& visit) {
+  threads_->inspect(step, visit);
+}
+
+}  // namespace millrace

@@ -1,0 +1,86 @@
+#include "engine/pacer.h"
+
+#include <algorithm>
+
+namespace millrace {
+
+using Purpose = Round::Purpose;
+
+void Pacer::start(Epoch next_epoch, bool ended, Timestamp now) {
+  epoch_ = next_epoch;
+  closed_ = ended_ = ended;
+  next_poll_ = now;
+  next_checkpoint_ = now + options_.checkpoint_interval;
+}
+
+std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
+  if (closed_) return std::nullopt;
+  if (ended_ || settled_ || stopping_) {
+    if (checkpointing_ || !idle) return std::nullopt;
+    closed_ = true;
+    return checkpoint(now);
+  }
+  // A clock that is set back must not put these off.
+  next_checkpoint_ = std::min(next_checkpoint_, now + options_.checkpoint_interval);
+  next_poll_ = std::min(next_poll_, now + longest_nap_);
+
+  if (unsaved_ && !checkpointing_ && now >= next_checkpoint_) return checkpoint(now);
+  if (!may_read) {
+    next_poll_ = now + longest_nap_;
+    return std::nullopt;
+  }
+  if (ending_ || caught_up_) {
+    if (!idle && !timers_behind_) return std::nullopt;
+    return Round{.purpose = ending_ ? Purpose::end : Purpose::catch_up, .now = now};
+  }
+  if (timers_behind_) return Round{.purpose = Purpose::tick, .now = now};
+  if (now < next_poll_) return std::nullopt;
+  return Round{.purpose = Purpose::read, .now = now};
+}
+
+Round Pacer::checkpoint(Timestamp now) {
+  checkpointing_ = true;
+  next_checkpoint_ = now + options_.checkpoint_interval;
+  return {.purpose = Purpose::checkpoint, .now = now, .epoch = epoch_++, .is_final = ended_};
+}
+
+void Pacer::polled(const Graph& graph, const Round& round) {
+  if (round.purpose != Purpose::read) return;
+  bool finished = true;
+  bool backlog = false;
+  for (std::size_t id = 0; id < round.turns.size(); ++id) {
+    const auto* read = std::get_if<Step::Read>(&graph.steps()[id].work);
+    if (read == nullptr) continue;
+    const Backlog& seen = round.turns[id].backlog;
+    finished &= seen.finished;
+    backlog |= !seen.ready.empty() || seen.unopened || (read->source->bounded() && !seen.finished);
+  }
+  ending_ |= finished;
+  caught_up_ = options_.catch_up && !backlog;
+  // One empty poll is often just the end of a file, so only the second starts a nap.
+  next_poll_ = round.now + (round.reading ? Duration{0} : nap_);
+  nap_ = round.reading ? Duration{0} : std::min(2 * nap_ + Duration{500}, longest_nap_);
+}
+
+void Pacer::retired(const Round& round) {
+  if (round.purpose == Purpose::checkpoint) {
+    unsaved_ = false;
+    return;
+  }
+  timers_behind_ = false;
+  for (const Turn& turn : round.turns) {
+    const Account& account = turn.yield.account;
+    timers_behind_ |= turn.yield.progress.unfinished;
+    unsaved_ |= account.in > 0 || account.verdicts.held != 0;
+  }
+  ended_ |= round.purpose == Purpose::end && !timers_behind_;
+  settled_ |= round.purpose == Purpose::catch_up && !timers_behind_ && !ending_;
+}
+
+Phase Pacer::phase() const {
+  if (done()) return ended_ ? Phase::finished : Phase::stopped;
+  if (stopping_) return Phase::stopping;
+  return draining_ ? Phase::draining : Phase::running;
+}
+
+}  // namespace millrace

@@ -1,0 +1,128 @@
+#include "engine/resume.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "engine/accounting.h"
+#include "host/log.h"
+#include "millrace/bytes.h"
+
+namespace millrace {
+namespace {
+
+Manifest new_run(const Graph& graph, const JobOptions& options, const Inputs& inputs) {
+  std::string names;
+  std::string contents;
+  for (const auto& [step, files] : inputs) {
+    for (const Input& input : files) {
+      ByteWriter(names).text(input.name);
+      ByteWriter(contents).text(input.fingerprint);
+    }
+  }
+  Manifest manifest{.run_id = random_id(),
+                    .bounded = graph.bounded(),
+                    .identity = to_hex(hash_bytes(options.identity)),
+                    .input_names = to_hex(hash_bytes(names)),
+                    .input_contents = to_hex(hash_bytes(contents)),
+                    .ledger = open_ledger(graph, {})};
+  for (const Step& step : graph.steps()) {
+    if (const auto* transform = std::get_if<Transform>(&step.work)) {
+      if (transform->keyed) manifest.state_layouts[step.name] = transform->state_layout;
+    } else if (const auto* write = std::get_if<Step::Write>(&step.work)) {
+      manifest.sinks[step.name] = {write->sink->describe()};
+    }
+  }
+  return manifest;
+}
+
+[[noreturn]] void refuse_edit(const JobOptions& options, const std::string& step,
+                              const std::string& why) {
+  throw PipelineError(message("the job in {} cannot resume: {}. Undo that edit, or start a new run "
+                              "with --fresh, which forgets the state.",
+                              options.state_folder, why),
+                      step);
+}
+
+void check_edits(const Graph& graph, const JobOptions& options, const Manifest& stored,
+                 const Manifest& wanted) {
+  for (const auto& [name, source] : stored.sources) {
+    if (!graph.has_step(name)) {
+      refuse_edit(options, name, message("the source `{}` has been removed or renamed", name));
+    }
+  }
+  for (const auto& [name, layout] : stored.state_layouts) {
+    const auto now = wanted.state_layouts.find(name);
+    if (now == wanted.state_layouts.end()) {
+      refuse_edit(options, name,
+                  message("`{}` holds state, and has been removed or renamed", name));
+    }
+    if (now->second != layout) {
+      refuse_edit(
+          options, name,
+          message("`{}` holds state for ({}), and now needs ({})", name, layout, now->second));
+    }
+  }
+  for (const Committable& pending : stored.pending) {
+    const auto now = wanted.sinks.find(pending.step);
+    if (now == wanted.sinks.end() || now->second.target != stored.sinks.at(pending.step).target) {
+      refuse_edit(options, pending.step,
+                  message("`{}` has changed while it has rows to commit; once the job has run and "
+                          "stopped cleanly, it can change",
+                          pending.step));
+    }
+  }
+}
+
+bool is_same_job(const JobOptions& options, const Manifest& stored, const Manifest& wanted) {
+  if (!stored.bounded) {
+    if (wanted.bounded && !stored.ended) {
+      refuse_edit(options, {}, "it was a streaming job, and now its sources end");
+    }
+    return !wanted.bounded;
+  }
+  const bool same_command = wanted.bounded && stored.identity == wanted.identity &&
+                            stored.input_names == wanted.input_names;
+  // While the job is unfinished, its sources name any file that changed under it.
+  return same_command && (!stored.ended || stored.input_contents == wanted.input_contents);
+}
+
+}  // namespace
+
+Inputs list_inputs(const Graph& graph) {
+  Inputs inputs;
+  for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
+    const auto* read = std::get_if<Step::Read>(&graph.steps()[id].work);
+    if (read != nullptr && read->source->bounded()) inputs[id] = read->source->inputs();
+  }
+  return inputs;
+}
+
+Manifest starting_manifest(const Graph& graph, const JobOptions& options, const Inputs& inputs,
+                           const std::optional<Manifest>& stored) {
+  Manifest wanted = new_run(graph, options, inputs);
+  if (!stored) return wanted;
+  if (!is_same_job(options, *stored, wanted)) {
+    if (!stored->ended || !stored->pending.empty()) {
+      notice(
+          message("The run in {} did not finish, and its pipeline, variables or input have "
+                  "changed since. This is a new run.",
+                  options.state_folder));
+    }
+    return wanted;
+  }
+  check_edits(graph, options, *stored, wanted);
+  for (auto& [name, sink] : wanted.sinks) {
+    const auto before = stored->sinks.find(name);
+    if (before != stored->sinks.end() && before->second.target == sink.target)
+      sink = before->second;
+  }
+  Manifest resumed = *stored;
+  resumed.input_contents = wanted.input_contents;
+  resumed.state_layouts = wanted.state_layouts;
+  resumed.sinks = wanted.sinks;
+  resumed.ledger = open_ledger(graph, stored->ledger);
+  return resumed;
+}
+
+}  // namespace millrace

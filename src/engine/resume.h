@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "engine/job_options.h"
+#include "engine/manifest.h"
+#include "graph/graph.h"
+
+namespace millrace {
+
+/// What each bounded source reads.
+using Inputs = std::map<StepId, std::vector<Input>>;
+
+Inputs list_inputs(const Graph& graph);
+
+/// The manifest that a run starts from: the stored one, fitted to the graph as it is now, or that
+/// of a new run. Throws PipelineError for an edit that the stored state cannot survive.
+Manifest starting_manifest(const Graph& graph, const JobOptions& options, const Inputs& inputs,
+                           const std::optional<Manifest>& stored);
+
+}  // namespace millrace

@@ -1,0 +1,180 @@
+#include "engine/steps.h"
+
+#include <algorithm>
+
+#include "base/invariant.h"
+#include "base/text.h"
+#include "engine/step_output.h"
+
+namespace millrace {
+namespace {
+
+/// Gives each shard the rows of its key groups, as a selection of the same columns.
+void route(const Batch& batch, int input, std::vector<Turn::Shard>& shards) {
+  invariant(batch.keys != nullptr, "rows for a keyed operator have keys");
+  const int count = static_cast<int>(shards.size());
+  if (count == 1) {
+    shards[0].inbox.emplace_back(input, batch);
+    return;
+  }
+  std::vector<Rows> rows(count);
+  for (Rows& share : rows) share.reserve(batch.size() / count * 5 / 4);
+  for (const RowId row : batch.rows()) {
+    rows[KeyGroups::shard_of((*batch.keys)[row].group(), count)].push_back(row);
+  }
+  for (int shard = 0; shard < count; ++shard) {
+    if (rows[shard].empty()) continue;
+    shards[shard].inbox.emplace_back(input, batch.select(std::move(rows[shard])));
+  }
+}
+
+/// Calls `take` with each batch that the step's inputs emitted, and returns their least watermark.
+Timestamp receive(Round& round, const Step& step, Turn& turn, const auto& take) {
+  Timestamp watermark = kEndOfTime;
+  turn.received.resize(step.inputs.size());
+  for (int input = 0; input < std::ssize(step.inputs); ++input) {
+    const Yield& upstream = round.turns[step.inputs[input].step].yield;
+    watermark = std::min(watermark, upstream.progress.watermark);
+    for (const Batch& batch : upstream.batches[step.inputs[input].port]) {
+      turn.received[input] += batch.size();
+      turn.yield.account.in += batch.size();
+      take(input, batch);
+    }
+  }
+  return watermark;
+}
+
+Sink* sink_of(const Step& step) {
+  const auto* write = std::get_if<Step::Write>(&step.work);
+  return write != nullptr ? write->sink.get() : nullptr;
+}
+
+}  // namespace
+
+Steps::Steps(const Graph& graph, StateStore& store, int workers, int shards) : graph_(graph) {
+  for (const Step& step : graph.steps()) {
+    Instances instances;
+    instances.parallel.resize(workers);
+    for (const Stream input : step.inputs) {
+      instances.depth = std::max(instances.depth, instances_[input.step].output_depth);
+    }
+    const auto* transform = std::get_if<Transform>(&step.work);
+    const bool keyed = transform != nullptr && transform->keyed;
+    instances.output_depth = instances.depth + (keyed ? 1 : 0);
+    for (int number = 0; keyed && number < shards; ++number) {
+      const auto earlier_tables = std::ssize(store.tables);
+      auto op = transform->keyed([&](std::string_view table) {
+        return TableHome{&store, message("{}/{}", step.name, table),
+                         KeyGroups::of_shard(number, shards)};
+      });
+      instances.shards.push_back(
+          {std::move(op), {store.tables.begin() + earlier_tables, store.tables.end()}});
+    }
+    instances_.push_back(std::move(instances));
+  }
+}
+
+std::vector<Stage> Steps::stages() {
+  std::vector<Stage> stages;
+  const int deepest =
+      std::ranges::max_element(instances_, {}, &Instances::output_depth)->output_depth;
+  for (int depth = 0; depth <= deepest; ++depth) {
+    stages.push_back({.run = [this, depth](Round& round, int, int worker) {
+      run_stateless(round, depth, worker);
+    }});
+    // The sinks all write in the last stage, so that a slow one delays no keyed step.
+    std::vector<std::function<void(Round&)>> parts;
+    for (StepId id = 0; id < std::ssize(instances_); ++id) {
+      if (depth == deepest && sink_of(graph_.steps()[id]) != nullptr) {
+        parts.emplace_back([this, id](Round& round) { write(round, id); });
+      }
+      for (int shard = 0; instances_[id].depth == depth && shard < std::ssize(shards(id));
+           ++shard) {
+        parts.emplace_back([this, id, shard](Round& round) { run_shard(round, id, shard); });
+      }
+    }
+    stages.push_back({.parts = static_cast<int>(parts.size()),
+                      .ordered = true,
+                      .stateful = true,
+                      .run = [parts](Round& round, int part, int) { parts[part](round); }});
+  }
+  return stages;
+}
+
+void Steps::run_stateless(Round& round, int depth, int worker) {
+  for (StepId id = 0; id < std::ssize(instances_); ++id) {
+    const Instances& instances = instances_[id];
+    if (instances.depth == depth) {
+      enter(round, id, worker);
+    } else if (instances.output_depth == depth) {
+      leave(round.turns[id]);
+    }
+  }
+}
+
+void Steps::enter(Round& round, StepId id, int worker) {
+  const Step& step = graph_.steps()[id];
+  Turn& turn = round.turns[id];
+  if (const Sink* sink = sink_of(step)) {
+    auto& inbox = turn.shards.emplace_back().inbox;
+    const Timestamp watermark = receive(round, step, turn, [&](int input, const Batch& batch) {
+      inbox.emplace_back(input, sink->encode(batch));
+    });
+    turn.yield.progress = {watermark};
+  } else if (const auto* transform = std::get_if<Transform>(&step.work)) {
+    std::unique_ptr<Operator>& op = instances_[id].parallel[worker];
+    if (!op) op = transform->parallel();
+    turn.shards.resize(shards(id).size());
+    std::function<void(Batch, int)> exchange;
+    if (transform->keyed) {
+      exchange = [&](const Batch& batch, int port) { route(batch, port, turn.shards); };
+    }
+    StepOutput out(step, turn.yield, round.now, std::move(exchange));
+    const Timestamp watermark = receive(
+        round, step, turn, [&](int input, const Batch& batch) { op->process(input, batch, out); });
+    turn.yield.progress = op->advance(watermark, out);
+  }
+}
+
+void Steps::run_shard(Round& round, StepId id, int number) {
+  Shard& shard = shards(id)[number];
+  Turn::Shard& turn = round.turns[id].shards[number];
+  if (round.purpose == Round::Purpose::checkpoint) {
+    if (round.is_final) return;
+    for (StateTable* table : shard.tables)
+      turn.journals.emplace_back(&table->home(), table->checkpoint());
+    return;
+  }
+  StepOutput out(graph_.steps()[id], turn.yield, round.now);
+  for (auto& [input, batch] : turn.inbox) shard.op->process(input, std::move(batch), out);
+  shard.watermark = std::max(shard.watermark, round.turns[id].yield.progress.watermark);
+  turn.yield.progress = shard.op->advance(shard.watermark, out);
+  for (StateTable* table : shard.tables) table->maintain(round.now);
+}
+
+void Steps::leave(Turn& turn) {
+  Yield& whole = turn.yield;
+  whole.progress = {kEndOfTime};
+  for (Turn::Shard& shard : turn.shards) {
+    whole.account += shard.yield.account;
+    whole.reasons.merge(shard.yield.reasons);
+    whole.progress.watermark = std::min(whole.progress.watermark, shard.yield.progress.watermark);
+    whole.progress.unfinished |= shard.yield.progress.unfinished;
+    for (std::size_t port = 0; port < shard.yield.batches.size(); ++port) {
+      whole.batches[port].append_range(std::exchange(shard.yield.batches[port], {}));
+    }
+  }
+  for (std::vector<Batch>& batches : whole.batches) batches = gather(std::move(batches));
+}
+
+void Steps::write(Round& round, StepId id) {
+  Sink& sink = *sink_of(graph_.steps()[id]);
+  Turn& turn = round.turns[id];
+  for (const auto& [input, batch] : std::exchange(turn.shards[0].inbox, {})) {
+    sink.write(batch);
+    turn.yield.account.verdicts.accepted += batch.size();
+  }
+  if (round.purpose == Round::Purpose::checkpoint) turn.prepared = sink.prepare(round.epoch);
+}
+
+}  // namespace millrace

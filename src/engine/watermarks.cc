@@ -1,0 +1,93 @@
+#include "engine/watermarks.h"
+
+#include <algorithm>
+
+#include "millrace/bytes.h"
+
+namespace millrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A live partition is caught up between any two writes, which must not count as idleness.
+constexpr Duration kIdleAfter = 2s;
+/// An event dated further ahead than this comes from a broken clock.
+constexpr Duration kPlausibleSkew = 1h;
+
+}  // namespace
+
+Timestamp Watermarks::of_partition(PartitionId partition) const {
+  const auto found = partitions_.find(partition);
+  return found == partitions_.end() ? source_ : std::max(source_, found->second.watermark);
+}
+
+void Watermarks::observe(const Backlog& backlog, Timestamp now, bool caught_up) {
+  if (backlog.watermark) raise(*backlog.watermark);
+  if (!max_delay_) return;
+  unopened_ = backlog.unopened;
+  std::erase_if(active_, [&](const auto& active) {
+    return bounded_ || caught_up || now - active.second >= kIdleAfter;
+  });
+  for (const PartitionId partition : backlog.ready) active_[partition] = now;
+  follow_active_partitions();
+
+  const bool all_idle = !bounded_ && !unopened_ && active_.empty();
+  if (all_idle && furthest_ != kBeginningOfTime && source_ != kEndOfTime) {
+    raise(furthest_);
+    raise(source_ + (now - all_idle_at_.value_or(now)));
+  }
+  all_idle_at_ = all_idle ? std::optional(now) : std::nullopt;
+}
+
+void Watermarks::follow_active_partitions() {
+  if (unopened_ || active_.empty()) return;
+  Timestamp least = kEndOfTime;
+  for (const auto& [partition, seen] : active_) least = std::min(least, of_partition(partition));
+  raise(least);
+}
+
+std::vector<Timestamp> Watermarks::pass(PartitionId partition,
+                                        std::span<const Timestamp> event_times, Timestamp arrival) {
+  Timestamp watermark = of_partition(partition);
+  std::vector<Timestamp> judged(event_times.size(), watermark);
+  if (!max_delay_) return judged;
+  for (std::size_t row = 0; row < event_times.size(); ++row) {
+    judged[row] = watermark;
+    if (event_times[row] <= arrival + kPlausibleSkew) {
+      watermark = std::max(watermark, std::min(event_times[row], arrival) - *max_delay_);
+    }
+  }
+  partitions_[partition].watermark = watermark;
+  furthest_ = std::max(furthest_, watermark);
+  follow_active_partitions();
+  return judged;
+}
+
+std::int64_t Watermarks::skip_lines(PartitionId partition, std::int64_t lines) {
+  return (partitions_[partition].lines += lines) - lines;
+}
+
+std::string Watermarks::snapshot() const {
+  std::string bytes;
+  ByteWriter out(bytes);
+  out.fixed(source_);
+  for (const auto& [id, partition] : partitions_) {
+    out.varint(id);
+    out.fixed(partition.watermark);
+    out.varint(partition.lines);
+  }
+  return bytes;
+}
+
+void Watermarks::restore(std::string_view snapshot) {
+  ByteReader in(snapshot);
+  source_ = in.fixed<Timestamp>();
+  while (!in.done()) {
+    Partition& partition = partitions_[in.varint()];
+    partition.watermark = in.fixed<Timestamp>();
+    partition.lines = static_cast<std::int64_t>(in.varint());
+    furthest_ = std::max(furthest_, partition.watermark);
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/source.h"
+
+namespace millrace {
+
+/// How far one source has come, in event time and in lines, by partition and as a whole.
+class Watermarks {
+ public:
+  /// Without `max_delay`, records do not move the watermark.
+  Watermarks(bool bounded, std::optional<Duration> max_delay)
+      : bounded_(bounded), max_delay_(max_delay) {}
+
+  Timestamp of_source() const { return source_; }
+  Timestamp of_partition(PartitionId partition) const;
+
+  /// Takes in what the source says it has. `caught_up` ends the wait for quiet partitions.
+  void observe(const Backlog& backlog, Timestamp now, bool caught_up);
+  /// Takes in a partition's next rows, and returns the watermark that each is judged against.
+  std::vector<Timestamp> pass(PartitionId partition, std::span<const Timestamp> event_times,
+                              Timestamp arrival);
+  void raise(Timestamp watermark) { source_ = std::max(source_, watermark); }
+
+  /// Moves a partition on by so many lines, and returns how many came before.
+  std::int64_t skip_lines(PartitionId partition, std::int64_t lines);
+
+  std::string snapshot() const;
+  void restore(std::string_view snapshot);
+
+ private:
+  struct Partition {
+    Timestamp watermark = kBeginningOfTime;
+    std::int64_t lines = 0;
+  };
+
+  void follow_active_partitions();
+
+  bool bounded_;
+  std::optional<Duration> max_delay_;
+  Timestamp source_ = kBeginningOfTime;
+  Timestamp furthest_ = kBeginningOfTime;
+  std::map<PartitionId, Partition> partitions_;
+  /// The partitions that hold the watermark back, and when each last had something to read.
+  std::map<PartitionId, Timestamp> active_;
+  bool unopened_ = false;
+  /// Not stored, so that downtime moves nothing.
+  std::optional<Timestamp> all_idle_at_;
+};
+
+}  // namespace millrace
