@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -89,6 +91,8 @@ struct StepType {
   Inputs inputs = Inputs::one;
   /// Beam's options that this step lacks, each with what to do instead. They are refused by name.
   std::vector<std::pair<std::string, std::string>> lacks;
+  /// It is of use even if nothing reads its rows, as a step that logs them is.
+  bool may_be_last = false;
   std::variant<BuildSource, BuildTransform, BuildSink> build;
 
   bool is_source() const { return std::holds_alternative<BuildSource>(build); }

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "yaml/config.h"
+#include "yaml/variables.h"
+
+namespace millrace {
+
+/// Reads a file as UTF-8 with `\n` for every line end. Throws PipelineError.
+std::shared_ptr<const YamlText> read_yaml_text(const std::string& path);
+
+/// The file's one document. Throws PipelineError.
+Config parse_yaml(const std::shared_ptr<const YamlText>& file, Variables& variables);
+
+}  // namespace millrace

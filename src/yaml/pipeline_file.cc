@@ -1,0 +1,73 @@
+#include "yaml/pipeline_file.h"
+
+#include "base/text.h"
+#include "data/dead_letters.h"
+#include "yaml/assembler.h"
+#include "yaml/outline.h"
+#include "yaml/parse_yaml.h"
+
+namespace millrace {
+namespace {
+
+void add_dead_letter_sink(const Config& spec, const Catalogue& catalogue, Graph& graph) {
+  spec.allow_keys({"type", "config"});
+  const StepType& type = catalogue.at(spec["type"]);
+  if (!type.is_sink()) {
+    spec["type"].fail(message("`dead_letters` must be a sink, such as WriteToDuckDB. {} is not one.",
+                              type.name));
+  }
+  const StepSpec step{.name = "dead_letters",
+                      .config = spec["config"],
+                      .inputs = {{.schema = dead_letter_schema(), .bounded = graph.bounded()}},
+                      .input_names = {"input"}};
+  type.check(step.config);
+  step.config.blame(
+      [&] { graph.write_dead_letters(type.name, std::get<StepType::BuildSink>(type.build)(step)); });
+}
+
+}  // namespace
+
+PipelineFile::PipelineFile(const std::string& path, const VariableValues& values)
+    : text_(read_yaml_text(path)), variables_(values), root_(parse_yaml(text_, variables_)) {
+  if (root_.is_map()) {
+    refuse_beam_keys(root_);
+    root_.allow_keys({"pipeline", "dead_letters", "options", "tests"});
+  }
+  if (!root_.is_map() || !root_["pipeline"]) {
+    root_.fail("there is no pipeline here. A file has `pipeline:`, with `transforms:` under it.");
+  }
+  for (const Config::Entry& option : root_["options"].entries()) {
+    if (option.key == "job_name") continue;
+    option.place.fail(message("Millrace lacks the pipeline option `{}`. It has only `job_name`: "
+                              "sources decide whether a job streams, and flags do the rest.",
+                              option.key));
+  }
+}
+
+std::string PipelineFile::job_name() const {
+  if (const Config name = root_["options"]["job_name"]) {
+    const std::string text = name.text();
+    if (text.empty() || text.starts_with('.') || text.contains('/')) {
+      name.fail("`job_name` names a folder, so it cannot be empty, start with `.` or hold `/`.");
+    }
+    return text;
+  }
+  const std::string file = text_->path.substr(text_->path.rfind('/') + 1);
+  const std::size_t dot = file.rfind('.');
+  return dot == 0 ? file : file.substr(0, dot);
+}
+
+std::string PipelineFile::identity() const {
+  return root_["pipeline"].json() + root_["dead_letters"].json();
+}
+
+Graph PipelineFile::build(const Catalogue& catalogue) const {
+  variables_.refuse_unset(*text_);
+  Graph graph;
+  const auto outline = Outline::of_pipeline(root_["pipeline"], catalogue);
+  Assembler(catalogue, graph).build_all(*outline);
+  if (const Config sink = root_["dead_letters"]) add_dead_letter_sink(sink, catalogue, graph);
+  return graph;
+}
+
+}  // namespace millrace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "graph/graph.h"
+#include "yaml/catalogue.h"
+#include "yaml/config.h"
+#include "yaml/variables.h"
+
+namespace millrace {
+
+/// A Beam YAML file with its variables filled in. Every call throws PipelineError if it is wrong.
+class PipelineFile {
+ public:
+  PipelineFile(const std::string& path, const VariableValues& values);
+
+  /// `options.job_name`, or else the file's name without its ending.
+  std::string job_name() const;
+  /// Equal for two files that differ only in comments, layout and tests.
+  std::string identity() const;
+
+  void refuse_unused_variables() const { variables_.refuse_unused(*text_); }
+
+  /// Touches nothing, but looks at the sources' files. The graph has no sink for dead letters
+  /// unless the file names one.
+  Graph build(const Catalogue& catalogue) const;
+
+  const Config& root() const { return root_; }
+
+ private:
+  std::shared_ptr<const YamlText> text_;
+  Variables variables_;
+  Config root_;
+};
+
+}  // namespace millrace
