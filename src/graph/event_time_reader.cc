@@ -1,7 +1,6 @@
 #include "graph/event_time_reader.h"
 
 #include <cmath>
-#include <ranges>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -9,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "data/field_path.h"
 #include "data/json_text.h"
 #include "host/status.h"
 #include "millrace/errors.h"
@@ -49,12 +49,8 @@ Wide micros_at(const arrow::Array& column, Kind kind, Duration unit, std::int64_
 EventTimeReader::EventTimeReader(const arrow::Schema& schema, EventTime event_time)
     : event_time_(std::move(event_time)) {
   const std::string& name = event_time_.field;
-  TypePtr type = arrow::struct_(schema.fields());
-  const char separator = schema.GetFieldIndex(name) >= 0 ? '\0' : '.';
-  for (const auto part : std::views::split(name, separator)) {
-    path_.push_back(field_index(arrow::Schema(type->fields()), std::string_view(part)));
-    type = type->field(path_.back())->type();
-  }
+  path_ = field_path(schema, name);
+  const TypePtr type = must(arrow::FieldPath(path_).Get(schema))->type();
   const Kind kind = kind_of(*type);
   if (kind == Kind::timestamp || kind == Kind::date) {
     if (event_time_.unit) {

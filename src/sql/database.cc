@@ -43,15 +43,21 @@ TypePtr column_type(const std::string& name, const LogicalType& type) {
 
 }  // namespace
 
-std::string Error::summary() const {
+std::string Error::explanation() const {
   std::string_view text = what();
-  text = text.substr(0, text.find('\n'));
+  text = text.substr(0, text.find("\n\nLINE "));
+  text = text.substr(0, text.find_last_not_of('\n') + 1);
   constexpr std::string_view kLabelEnd = " Error: ";
   constexpr std::size_t kLongestLabel = 24;
   if (const std::size_t end = text.find(kLabelEnd); end <= kLongestLabel) {
     text.remove_prefix(end + kLabelEnd.size());
   }
   return std::string(text);
+}
+
+std::string Error::summary() const {
+  const std::string text = explanation();
+  return text.substr(0, text.find('\n'));
 }
 
 void Result::Release::operator()(duckdb_result* result) const {

@@ -21,7 +21,9 @@ class Error : public JobError {
 
   /// Known only for a failure while running a statement.
   duckdb_error_type type() const { return type_; }
-  /// The message's first line, without DuckDB's "Binder Error: " or the like.
+  /// The message, without DuckDB's "Binder Error: " or the like, and without its copy of the query.
+  std::string explanation() const;
+  /// The first line of that.
   std::string summary() const;
 
  private:

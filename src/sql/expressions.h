@@ -11,7 +11,7 @@ namespace millrace::sql {
 
 struct Evaluated {
   /// A column for each expression, indexed by row like the batch's own. What it holds for a row
-  /// that was not selected, or that failed, means nothing.
+  /// that was not selected, or on which that expression failed, means nothing.
   std::vector<ArrayPtr> values;
   /// The rows on which an expression failed, ascending, each once.
   std::vector<Rejection> failures;
@@ -19,8 +19,8 @@ struct Evaluated {
   std::vector<int> failed_expressions;
 };
 
-/// The batch without the rejected rows, which ascend.
-Batch without(const Batch& batch, std::span<const Rejection> rejections);
+/// An expression as a message quotes it: on one line, and cut short if it is long.
+std::string excerpt(std::string_view text);
 
 /// Row-wise expressions in DuckDB's SQL, checked against a schema. Copies share one plan.
 ///
@@ -31,9 +31,8 @@ class Expressions {
   Expressions(const SchemaPtr& input, const std::vector<std::string>& texts);
 
   const TypePtr& type(std::size_t index) const;
-  /// Throws PipelineError unless the expression gives that kind of value. `role` opens the
-  /// message: "a filter".
-  void require(std::size_t index, const TypePtr& wanted, std::string_view role) const;
+  /// Throws PipelineError unless each gives true or false. `role` opens the message: "a check".
+  void require_conditions(std::string_view role) const;
 
   struct Plan;
 

@@ -2,6 +2,7 @@ millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
   # Sources
 
   # Transforms
+  operators
 
   # Sinks
 

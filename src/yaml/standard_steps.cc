@@ -7,6 +7,7 @@ namespace millrace {
 // Sources
 
 // Steps on single rows
+void add_mapping_steps(Catalogue& catalogue);
 
 // Steps with state
 
@@ -19,6 +20,7 @@ Catalogue Catalogue::standard() {
   // Sources
 
   // Steps on single rows
+  add_mapping_steps(catalogue);
 
   // Steps with state
 

@@ -1,0 +1,38 @@
+#include "operators/rows/filter.h"
+
+#include "operators/rows/conditions.h"
+#include "operators/rows/sieve.h"
+#include "operators/rows/stateless.h"
+#include "sql/expressions.h"
+
+namespace millrace {
+namespace {
+
+class Filter final : public Operator {
+ public:
+  Filter(const sql::Expressions& keep, Sieve sieve) : evaluator_(keep), sieve_(sieve) {}
+
+  void process(int /*input*/, Batch batch, Output& out) override {
+    sql::Evaluated evaluated = evaluator_.evaluate(batch);
+    const Batch judged = set_aside(batch, std::move(evaluated.failures), out);
+    Rows kept = rows_where(evaluated.values, judged.rows());
+    out.verdicts().accepted += std::ssize(kept);
+    out.verdicts().filtered += judged.size() - std::ssize(kept);
+    sieve_.emit(batch, std::move(kept), out);
+  }
+
+ private:
+  sql::Evaluator evaluator_;
+  Sieve sieve_;
+};
+
+}  // namespace
+
+Transform plan_filter(const Shape& input, const std::string& keep) {
+  const sql::Expressions condition(input.schema, {keep});
+  condition.require_conditions("`keep`");
+  const Sieve sieve(input);
+  return stateless<Filter>({{"", sieve.output(input)}}, condition, sieve);
+}
+
+}  // namespace millrace

@@ -1,0 +1,79 @@
+#include "operators/rows/map_to_fields.h"
+
+#include <algorithm>
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "base/text.h"
+#include "millrace/errors.h"
+#include "operators/rows/stateless.h"
+#include "sql/expressions.h"
+
+namespace millrace {
+namespace {
+
+class Mapper final : public Operator {
+ public:
+  Mapper(std::vector<int> kept, const sql::Expressions& expressions, SchemaPtr output)
+      : kept_(std::move(kept)), evaluator_(expressions), output_(std::move(output)) {}
+
+  void process(int /*input*/, Batch batch, Output& out) override {
+    sql::Evaluated evaluated = evaluator_.evaluate(batch);
+    arrow::ArrayVector columns;
+    for (const int column : kept_) columns.push_back(batch.columns->column(column));
+    columns.append_range(evaluated.values);
+
+    Batch mapped = set_aside(batch, std::move(evaluated.failures), out);
+    mapped.columns =
+        arrow::RecordBatch::Make(output_, batch.columns->num_rows(), std::move(columns));
+    pass_on(std::move(mapped), out);
+  }
+
+ private:
+  std::vector<int> kept_;
+  sql::Evaluator evaluator_;
+  SchemaPtr output_;
+};
+
+std::vector<int> kept_columns(const arrow::Schema& input, const MapToFields& options) {
+  if (!options.append) {
+    if (options.drop.empty()) return {};
+    throw PipelineError("`drop` leaves out fields that `append` would keep. Add `append: true`.",
+                        "drop");
+  }
+  const std::vector<int> dropped = field_indices(input, options.drop);
+  std::vector<int> kept;
+  for (int column = 0; column < input.num_fields(); ++column) {
+    if (std::ranges::contains(dropped, column)) continue;
+    const std::string& name = input.field(column)->name();
+    if (std::ranges::contains(options.fields, name, &MapToFields::Field::name)) {
+      throw PipelineError(
+          message("the input has a field `{}` already. To replace it, add `drop: [{}]`.", name,
+                  name),
+          name);
+    }
+    kept.push_back(column);
+  }
+  return kept;
+}
+
+}  // namespace
+
+Transform plan_map_to_fields(const Shape& input, const MapToFields& options) {
+  const std::vector<int> kept = kept_columns(*input.schema, options);
+  std::vector<std::string> texts;
+  for (const auto& field : options.fields) texts.push_back(field.expression);
+  const sql::Expressions expressions(input.schema, texts);
+
+  arrow::FieldVector fields;
+  for (const int column : kept) fields.push_back(input.schema->field(column));
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    fields.push_back(arrow::field(options.fields[i].name, expressions.type(i)));
+  }
+  if (fields.empty()) throw PipelineError("the rows would have no fields. Name some in `fields`.");
+  const SchemaPtr output = arrow::schema(std::move(fields));
+  return stateless<Mapper>({{"", input.with_schema(output)}}, kept, expressions, output);
+}
+
+}  // namespace millrace

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/transform.h"
+
+namespace millrace {
+
+struct MapToFields {
+  struct Field {
+    std::string name;
+    std::string expression;
+  };
+
+  std::vector<Field> fields;
+  /// Puts the input's own fields first, except those in `drop`.
+  bool append = false;
+  std::vector<std::string> drop;
+};
+
+/// Makes each row from SQL expressions over the row that came in.
+Transform plan_map_to_fields(const Shape& input, const MapToFields& options);
+
+}  // namespace millrace

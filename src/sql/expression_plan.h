@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sql/expressions.h"
+
+namespace millrace::sql {
+
+/// What Expressions works out once, and each Evaluator follows.
+struct Expressions::Plan {
+  struct Expression {
+    /// As the user wrote it.
+    std::string text;
+    TypePtr type;
+    /// The way to the field that it names. Empty if DuckDB computes it.
+    std::vector<int> path;
+    /// See guard_expression().
+    std::string sql;
+  };
+
+  std::vector<Expression> expressions;
+  /// The places of those that DuckDB computes.
+  std::vector<int> computed;
+  /// The input's columns that DuckDB can tell apart.
+  std::vector<int> visible;
+  /// Those columns, then kRowColumn.
+  SchemaPtr table;
+};
+
+}  // namespace millrace::sql

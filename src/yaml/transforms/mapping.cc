@@ -1,0 +1,65 @@
+#include "operators/rows/filter.h"
+#include "operators/rows/map_to_fields.h"
+#include "operators/rows/validate.h"
+#include "yaml/catalogue.h"
+#include "yaml/transforms/expressions.h"
+
+namespace millrace {
+namespace {
+
+using enum Option::Type;
+
+Transform build_map_to_fields(const StepSpec& step) {
+  require_sql(step.config);
+  MapToFields options{.append = step.config["append"].flag_or(false),
+                      .drop = step.config["drop"].texts()};
+  for (const Config::Entry& field : step.config["fields"].entries()) {
+    options.fields.push_back({field.key, parse_expression(field.value)});
+  }
+  return plan_map_to_fields(step.input(), options);
+}
+
+Transform build_filter(const StepSpec& step) {
+  require_sql(step.config);
+  return plan_filter(step.input(), parse_expression(step.config["keep"]));
+}
+
+Transform build_validate(const StepSpec& step) {
+  require_sql(step.config);
+  std::vector<ValidationRule> rules;
+  for (const Config& rule : step.config["rules"].items()) {
+    if (rule.is_scalar()) {
+      rules.push_back({.check = rule.sql()});
+      continue;
+    }
+    rule.allow_keys({"check", "reason"});
+    rules.push_back({rule["check"].sql(), rule["reason"].text_or("")});
+  }
+  return plan_validate(step.input(), rules);
+}
+
+}  // namespace
+
+void add_mapping_steps(Catalogue& catalogue) {
+  catalogue.add({.name = "MapToFields",
+                 .summary = "Makes each row from expressions over the row that came in.",
+                 .options = {{"fields", map, "Each new field's name and expression."},
+                             {"append", flag, "Whether to keep the input's fields too."},
+                             {"drop", texts, "With `append`, the input's fields to leave out."},
+                             language_option()},
+                 .build = build_map_to_fields});
+  catalogue.add({.name = "Filter",
+                 .summary = "Keeps the rows for which a condition is true.",
+                 .options = {{"keep", any, "The condition.", kRequired}, language_option()},
+                 .build = build_filter});
+  catalogue.add(
+      {.name = "Validate",
+       .summary = "Makes a dead letter of each row that breaks a rule.",
+       .options = {{"rules", list,
+                    "Each has a `check`, and a `reason` in which `{field}` is the row's value.",
+                    kRequired},
+                   language_option()},
+       .build = build_validate});
+}
+
+}  // namespace millrace
