@@ -12,6 +12,9 @@ void add_mapping_steps(Catalogue& catalogue);
 // Steps with state
 
 // Windows and groups
+void add_window_steps(Catalogue& catalogue);
+void add_combine_step(Catalogue& catalogue);
+void add_join_steps(Catalogue& catalogue);
 
 // Sinks
 
@@ -25,6 +28,9 @@ Catalogue Catalogue::standard() {
   // Steps with state
 
   // Windows and groups
+  add_window_steps(catalogue);
+  add_combine_step(catalogue);
+  add_join_steps(catalogue);
 
   // Sinks
 

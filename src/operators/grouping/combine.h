@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/transform.h"
@@ -31,8 +32,13 @@ enum class CombineFn : std::uint8_t {
   latest,
   /// A list of every value.
   collect,
+  /// A list of the items of every value, which is itself a list.
+  concat,
   custom,
 };
+
+/// As a pipeline file spells it.
+std::string_view name_of(CombineFn fn);
 
 struct Aggregation {
   /// The field that it makes.
