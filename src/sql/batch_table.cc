@@ -42,12 +42,13 @@ std::string enrol(Definition definition) {
 }
 
 struct Scan {
-  BatchTable::Supplier next;
+  BatchTable::Opener open;
   std::vector<idx_t> columns;
 };
 
 /// One thread's place in a scan.
 struct Cursor {
+  BatchTable::Supplier next;
   /// DuckDB is done with the strings of one chunk by the time that it asks for the next.
   std::optional<Batch> batch;
   std::span<const RowId> rows_left;
@@ -81,7 +82,7 @@ void bind(duckdb_bind_info info) {
 
 void start_scan(duckdb_init_info info) {
   const auto& table = *static_cast<const Definition*>(duckdb_init_get_bind_data(info));
-  auto* scan = new Scan{table.open()};
+  auto* scan = new Scan{table.open};
   duckdb_init_set_init_data(info, scan, destroy<Scan>);
   for (idx_t i = 0; i < duckdb_init_get_column_count(info); ++i) {
     scan->columns.push_back(duckdb_init_get_column_index(info, i));
@@ -95,9 +96,10 @@ void start_thread(duckdb_init_info info) {
 
 void fill(duckdb_function_info info, duckdb_data_chunk chunk) {
   const auto& scan = *static_cast<const Scan*>(duckdb_function_get_init_data(info));
-  auto& [batch, rows_left] = *static_cast<Cursor*>(duckdb_function_get_local_init_data(info));
+  auto& [next, batch, rows_left] = *static_cast<Cursor*>(duckdb_function_get_local_init_data(info));
+  if (!next) next = scan.open();
   while (rows_left.empty()) {
-    batch = scan.next();
+    batch = next();
     if (!batch) return;
     rows_left = batch->rows();
   }
@@ -129,8 +131,8 @@ BatchTable::BatchTable(SchemaPtr schema, Supplier supplier, int threads)
                  },
                  threads})) {}
 
-BatchTable::BatchTable(SchemaPtr schema, Opener opener)
-    : id_(enrol({std::move(schema), std::move(opener), 1})) {}
+BatchTable::BatchTable(SchemaPtr schema, Opener opener, int threads)
+    : id_(enrol({std::move(schema), std::move(opener), threads})) {}
 
 BatchTable::~BatchTable() {
   const std::scoped_lock lock(registry().mutex);

@@ -25,8 +25,9 @@ class BatchTable {
   /// For batches that can be read once. Up to `threads` of DuckDB's threads call `supplier` at
   /// once. DuckDB inserts in parallel only if `preserve_insertion_order` is off.
   BatchTable(SchemaPtr schema, Supplier supplier, int threads = 1);
-  /// For batches that can be read again.
-  BatchTable(SchemaPtr schema, Opener opener);
+  /// For batches that can be read again. With more than one of `threads`, each that joins a scan
+  /// calls `opener`, and reads its own supplier to the end.
+  BatchTable(SchemaPtr schema, Opener opener, int threads = 1);
   BatchTable(const BatchTable&) = delete;
   BatchTable& operator=(const BatchTable&) = delete;
   ~BatchTable();

@@ -1,0 +1,1 @@
+millrace_folder(duckdb USES reruns spool sql)

@@ -1,0 +1,120 @@
+#include "io/duckdb/duckdb_sink.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/type.h>
+
+#include "io/duckdb/upsert.h"
+#include "io/duckdb/warehouse.h"
+
+namespace millrace {
+namespace {
+
+TableName parse_table_name(const std::string& text) {
+  const std::size_t dot = text.find('.');
+  TableName table{dot == std::string::npos ? "main" : text.substr(0, dot), text.substr(dot + 1)};
+  if (table.schema.empty() || table.name.empty() || table.name.contains('.')) {
+    throw PipelineError(message("`{}` is not a table's name. Write `name` or `schema.name`.", text),
+                        text);
+  }
+  if (to_lower(table.schema) == kBookkeepingSchema) {
+    throw PipelineError(
+        message("the schema `{}` holds Millrace's own records. Choose another.", table.schema),
+        text);
+  }
+  return table;
+}
+
+void require_columns(const arrow::FieldVector& fields, const std::string& owner) {
+  if (fields.empty()) {
+    throw PipelineError(message("DuckDB cannot store {} with no fields.", owner));
+  }
+  for (const auto& field : fields) {
+    if (field->name().empty() || field->name().contains('\0')) {
+      throw PipelineError(
+          "DuckDB cannot store a field whose name is empty or holds a NUL. Rename or drop it with "
+          "MapToFields.");
+    }
+    const arrow::DataType* type = field->type().get();
+    while (kind_of(*type) == Kind::list) type = type->field(0)->type().get();
+    if (kind_of(*type) == Kind::record) {
+      require_columns(type->fields(), message("the record `{}`", field->name()));
+    }
+  }
+}
+
+void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema) {
+  if (options.path.empty() || options.path.ends_with('/') || options.path.starts_with(":memory:") ||
+      options.path.contains("://")) {
+    throw PipelineError(
+        message("`{}` is not a local file. Give a `path` such as warehouse.duckdb.", options.path),
+        options.path);
+  }
+  require_columns(schema.fields(), "rows");
+  sql::require_distinct_names(schema.fields());
+  std::ignore = field_indices(schema, options.key);
+  if (options.order_by.empty()) return;
+  std::ignore = field_index(schema, options.order_by);
+  if (options.key.empty()) {
+    throw PipelineError("`order_by` chooses between rows of one `key`, so give that too.",
+                        "order_by");
+  }
+}
+
+class DuckDbSink final : public Sink {
+ public:
+  DuckDbSink(DuckDbSinkOptions options, SchemaPtr schema)
+      : options_(std::move(options)),
+        table_(parse_table_name(options_.table)),
+        schema_(std::move(schema)) {
+    check_options(options_, *schema_);
+  }
+
+  bool has_key() const override { return !options_.key.empty(); }
+
+  std::string describe() const override {
+    std::string words = message("table {} in {}, {} ({})", options_.table, options_.path,
+                                name_of(options_.write_disposition), millrace::describe(*schema_));
+    if (has_key()) words += ", key " + join(options_.key);
+    if (!options_.order_by.empty()) words += ", ordered by " + options_.order_by;
+    return words;
+  }
+
+  void open(const SinkContext& context) override {
+    writer_ = std::make_shared<TableWriter>(options_, table_, schema_, context);
+    warehouse_ = Warehouse::shared_by(options_.path, context);
+    warehouse_->enrol(writer_);
+    begun_ = writer_->had_begun();
+  }
+
+  Destination& destination() override { return *warehouse_; }
+
+  Batch encode(const Batch& batch) const override {
+    return Spool::encode(has_key() ? with_retractions(batch) : batch);
+  }
+
+  void write(const Batch& encoded) override { writer_->spool().write(encoded); }
+
+  std::optional<Prepared> prepare(Epoch epoch) override {
+    // The first commit creates or truncates the table, even if no row has come.
+    if (std::exchange(begun_, true) && !writer_->spool().has_rows()) return std::nullopt;
+    return writer_->spool().prepare(epoch);
+  }
+
+ private:
+  DuckDbSinkOptions options_;
+  TableName table_;
+  SchemaPtr schema_;
+  std::shared_ptr<TableWriter> writer_;
+  std::shared_ptr<Warehouse> warehouse_;
+  bool begun_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_duckdb_sink(DuckDbSinkOptions options, SchemaPtr schema) {
+  return std::make_unique<DuckDbSink>(std::move(options), std::move(schema));
+}
+
+}  // namespace millrace

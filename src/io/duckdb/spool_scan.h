@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/spool/spool.h"
+#include "sql/batch_table.h"
+
+namespace millrace {
+
+/// Spooled batches, as a table that one query can scan once, on several threads.
+class SpoolScan {
+ public:
+  /// If `numbered_as` is given, a last column of that name holds each row's place in the order
+  /// of the source. The spool and the batches must outlive the scan.
+  SpoolScan(const Spool& spool, std::span<const SpooledBatch> batches, int threads,
+            const std::string& numbered_as = {});
+
+  /// What to write after FROM.
+  std::string sql() const { return table_.sql(); }
+
+ private:
+  /// The rows from `first` up to `last`, counted across all the batches.
+  struct Stretch {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+  };
+
+  /// The next rows for a thread that has `mine` left to read.
+  std::optional<Batch> next(Stretch& mine);
+
+  const Spool* spool_;
+  std::span<const SpooledBatch> batches_;
+  SchemaPtr schema_;
+  /// Each batch's first row, and then the number of rows.
+  std::vector<std::int64_t> bounds_;
+  std::atomic<std::int64_t> unclaimed_ = 0;
+  sql::BatchTable table_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,176 @@
+#include "io/duckdb/table_writer.h"
+
+#include <algorithm>
+#include <map>
+
+#include <arrow/type.h>
+
+#include "io/duckdb/spool_scan.h"
+#include "io/duckdb/upsert.h"
+
+namespace millrace {
+namespace {
+
+using sql::quote_name;
+
+struct Column {
+  std::string name;
+  std::string type;
+};
+
+/// By name in lower case, and with each type as DuckDB itself prints it.
+std::map<std::string, Column> columns_of(sql::Connection& connection, const std::string& rows) {
+  std::map<std::string, Column> columns;
+  for (const auto& row : connection.run("DESCRIBE FROM " + rows).texts()) {
+    columns[to_lower(*row[0])] = {*row[0], *row[1]};
+  }
+  return columns;
+}
+
+std::string definition_of(const arrow::Field& field) {
+  return message("{} {}", quote_name(field.name()), sql::type_sql(*field.type()));
+}
+
+std::int64_t count_rows(sql::Connection& connection, const Bookkeeping& books,
+                        const TableName& table) {
+  return books.exists(table) ? count_of(connection, books.sql(table)) : 0;
+}
+
+}  // namespace
+
+TableWriter::TableWriter(DuckDbSinkOptions options, TableName table, SchemaPtr schema,
+                         SinkContext context)
+    : options_(std::move(options)),
+      table_(std::move(table)),
+      schema_(std::move(schema)),
+      context_(std::move(context)),
+      spool_(context_, options_.key.empty() ? schema_ : with_retractions(*schema_)),
+      had_begun_(!context_.pending.empty()),
+      committed_(context_.committed) {}
+
+void TableWriter::check_without_warehouse() const { check_progress(label(), 0, context_); }
+
+void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
+  check_progress(label(), books.epoch_of(context_.step), context_);
+  check_still_there(books);
+  if (!books.exists(table_)) return;
+  had_begun_ |= books.has_committed(context_.step, table_);
+  if (!replaces_table(books)) std::ignore = missing_columns(connection, books);
+  if (had_begun_ || count_rows(connection, books, table_) == 0) return;
+  check_rerun({.name = label(),
+               .taken = books.inputs_of(table_),
+               .disposition = options_.write_disposition,
+               .has_key = !options_.key.empty(),
+               .choices = "give it a `key` to replace matching rows, or drop the table"},
+              context_);
+}
+
+std::int64_t TableWriter::apply(sql::Connection& connection, Bookkeeping& books,
+                                std::span<const Committable> epochs) {
+  const Epoch recorded = books.epoch_of(context_.step);
+  if (recorded < committed_) {
+    throw JobError(disagreement(label(), "it has lost rows since the job started"));
+  }
+  if (epochs.back().epoch <= recorded) return 0;
+  std::vector<SpooledBatch> batches;
+  for (const Committable& epoch : epochs) {
+    if (epoch.epoch > recorded) batches.append_range(spool_.batches(epoch));
+  }
+
+  check_still_there(books);
+  const std::string table = books.sql(table_);
+  std::int64_t replaced = 0;
+  if (!books.has_committed(context_.step, table_)) replaced += begin_run(connection, books);
+  if (books.exists(table_)) {
+    for (const auto& field : missing_columns(connection, books)) {
+      connection.run(message("ALTER TABLE {} ADD COLUMN {}", table, definition_of(*field)));
+    }
+  } else {
+    create_table(books);
+  }
+  books.record_progress(context_.step, table_, epochs.back().epoch);
+  if (batches.empty()) return replaced;
+
+  if (context_.dead_letters && !context_.inputs.empty()) {
+    books.record_letters(table_, SpoolScan(spool_, batches, 1).sql());
+  }
+  if (!options_.key.empty()) {
+    return replaced + upsert(connection, table, options_, spool_, batches, context_);
+  }
+  const SpoolScan rows(spool_, batches, context_.threads);
+  connection.run(message("INSERT INTO {} BY NAME FROM {}", table, rows.sql()));
+  return replaced;
+}
+
+void TableWriter::finish(std::span<const Committable> epochs) {
+  committed_ = std::max(committed_, epochs.back().epoch);
+  for (const Committable& epoch : epochs) spool_.discard(epoch);
+}
+
+std::int64_t TableWriter::begin_run(sql::Connection& connection, Bookkeeping& books) const {
+  const std::int64_t rows = count_rows(connection, books, table_);
+  std::int64_t removed = 0;
+  if (replaces_table(books)) {
+    create_table(books);
+    books.forget_other_runs(table_);
+    removed = rows;
+  }
+  if (rows == removed) {
+    if (!books.has_any_step_committed(table_)) books.forget_inputs(table_);
+  } else if (context_.dead_letters) {
+    removed = books.delete_letters_read_again(table_, context_);
+  }
+  books.record_inputs(table_, inputs_taken_by(context_));
+  return removed;
+}
+
+void TableWriter::create_table(Bookkeeping& books) const {
+  std::vector<std::string> columns;
+  for (const auto& field : schema_->fields()) columns.push_back(definition_of(*field));
+  books.create(table_, join(columns));
+}
+
+arrow::FieldVector TableWriter::missing_columns(sql::Connection& connection,
+                                                const Bookkeeping& books) const {
+  const auto refuse = [&](const std::string& column, const std::string& fault) {
+    throw PipelineError(
+        message("`{}` cannot write to {}: column `{}` {}. Change the rows with MapToFields, alter "
+                "the table, or replace it in a new run with `write_disposition: WRITE_TRUNCATE`.",
+                context_.step, label(), column, fault));
+  };
+  auto stored = columns_of(connection, books.sql(table_));
+  const auto wanted = columns_of(connection, SpoolScan(spool_, {}, 1).sql());
+  arrow::FieldVector missing;
+  for (const auto& field : schema_->fields()) {
+    const std::string id = to_lower(field->name());
+    if (const auto column = stored.extract(id)) {
+      if (column.mapped().type == wanted.at(id).type) continue;
+      refuse(field->name(),
+             message("is {} there but {} in the rows", column.mapped().type, wanted.at(id).type));
+    }
+    if (!field->nullable() || std::ranges::contains(options_.key, field->name())) {
+      refuse(field->name(), "is not there, and the table's rows would need a value for it");
+    }
+    missing.push_back(field);
+  }
+  if (!stored.empty()) refuse(stored.begin()->second.name, "is there but not in the rows");
+  return missing;
+}
+
+void TableWriter::check_still_there(const Bookkeeping& books) const {
+  // Dropping the table of dead letters is a fair way to clear it.
+  if (books.has_committed(context_.step, table_) && !books.exists(table_) &&
+      !context_.dead_letters) {
+    throw PipelineError(disagreement(label(), "the table has been dropped"));
+  }
+}
+
+bool TableWriter::replaces_table(const Bookkeeping& books) const {
+  return truncates() && !books.has_any_step_committed(table_);
+}
+
+std::string TableWriter::label() const {
+  return message("table `{}` in {}", options_.table, options_.path);
+}
+
+}  // namespace millrace

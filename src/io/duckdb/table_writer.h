@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/duckdb/bookkeeping.h"
+#include "io/duckdb/duckdb_sink.h"
+#include "io/spool/spool.h"
+
+namespace millrace {
+
+/// Takes one sink's rows from its spool to its table.
+class TableWriter {
+ public:
+  TableWriter(DuckDbSinkOptions options, TableName table, SchemaPtr schema, SinkContext context);
+
+  /// Before the run. Throws PipelineError unless the warehouse suits the sink and the state.
+  void check(sql::Connection& connection, Bookkeeping& books);
+  void check_without_warehouse() const;
+
+  /// Applies, in the caller's transaction, those of `epochs` that the warehouse lacks.
+  std::int64_t apply(sql::Connection& connection, Bookkeeping& books,
+                     std::span<const Committable> epochs);
+  /// Follows once that transaction is durable.
+  void finish(std::span<const Committable> epochs);
+
+  Spool& spool() { return spool_; }
+  const SinkContext& context() const { return context_; }
+  const TableName& table() const { return table_; }
+  const SchemaPtr& schema() const { return schema_; }
+  bool truncates() const { return options_.write_disposition == WriteDisposition::truncate; }
+  /// Whether this run has committed to the table, or is about to, as the sink was opened.
+  bool had_begun() const { return had_begun_; }
+
+ private:
+  /// The fields that the table lacks. Throws PipelineError if it differs in any other way.
+  arrow::FieldVector missing_columns(sql::Connection& connection, const Bookkeeping& books) const;
+  /// Makes way for the run's first rows, and counts the rows that it removes.
+  std::int64_t begin_run(sql::Connection& connection, Bookkeeping& books) const;
+  void create_table(Bookkeeping& books) const;
+  void check_still_there(const Bookkeeping& books) const;
+  bool replaces_table(const Bookkeeping& books) const;
+  std::string label() const;
+
+  DuckDbSinkOptions options_;
+  TableName table_;
+  SchemaPtr schema_;
+  SinkContext context_;
+  Spool spool_;
+  bool had_begun_;
+  Epoch committed_;
+};
+
+}  // namespace millrace

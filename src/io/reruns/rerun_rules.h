@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/sink.h"
+#include "io/reruns/write_disposition.h"
+
+namespace millrace {
+
+/// An input whose rows a target holds.
+struct TakenInput {
+  std::string run_id;
+  std::string name;
+  std::int64_t size = 0;
+  std::string fingerprint;
+};
+
+/// What a target records in a run's first commit.
+std::vector<TakenInput> inputs_taken_by(const SinkContext& run);
+
+struct Reread {
+  const TakenInput* before;
+  const Input* now;
+};
+
+/// What `run` reads that another run has taken: the same content under any name, or a file that
+/// has grown.
+std::vector<Reread> find_rereads(std::span<const TakenInput> taken, const SinkContext& run);
+
+/// Whether nothing is left of the run `run_id` but `rereads`.
+bool rereads_all_of(std::string_view run_id, std::span<const TakenInput> taken,
+                    std::span<const Reread> rereads);
+
+/// A sink's target, as a new run finds it when it is not empty.
+struct OccupiedTarget {
+  /// "table `overs` in warehouse.duckdb".
+  std::string name;
+  std::vector<TakenInput> taken;
+  WriteDisposition disposition = WriteDisposition::append;
+  bool has_key = false;
+  /// Further ways out of a refusal, each as a clause: "drop the table".
+  std::string choices;
+};
+
+/// Throws PipelineError if the run would double the target's rows, or needs it empty.
+void check_rerun(const OccupiedTarget& target, const SinkContext& run);
+
+/// Throws PipelineError unless `recorded`, the last epoch that the target has, fits the state.
+void check_progress(std::string_view target, Epoch recorded, const SinkContext& run);
+
+/// What to tell the user when `target` is not as the job left it.
+std::string disagreement(std::string_view target, std::string_view how);
+
+}  // namespace millrace

@@ -1,0 +1,1 @@
+millrace_folder(spool USES graph)
