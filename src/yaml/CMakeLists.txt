@@ -5,5 +5,6 @@ millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
   operators
 
   # Sinks
+  duckdb files
 
 )

@@ -17,6 +17,7 @@ void add_combine_step(Catalogue& catalogue);
 void add_join_steps(Catalogue& catalogue);
 
 // Sinks
+void add_write_steps(Catalogue& catalogue);
 
 Catalogue Catalogue::standard() {
   Catalogue catalogue;
@@ -33,6 +34,7 @@ Catalogue Catalogue::standard() {
   add_join_steps(catalogue);
 
   // Sinks
+  add_write_steps(catalogue);
 
   return catalogue;
 }

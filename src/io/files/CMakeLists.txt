@@ -1,1 +1,1 @@
-millrace_folder(files USES formats graph)
+millrace_folder(files USES formats graph reruns spool)

@@ -10,8 +10,8 @@
 namespace millrace {
 
 struct FileSinkOptions {
-  /// `out/rows.csv` gives `out/rows-00001-0000000001.csv` and so on, by run and epoch, and `out/`
-  /// gives `out/part-...`. `-` is standard output.
+  /// What each file's name begins with, as in Beam: `out/rows` gives `out/rows-WRITER-EPOCH.csv`,
+  /// and `out/` gives `out/part-...`. `-` is standard output.
   std::string path;
   Encoding encoding;
   WriteDisposition write_disposition = WriteDisposition::append;

@@ -1,0 +1,124 @@
+#include "formats/line_encoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/array/array_binary.h>
+#include <arrow/record_batch.h>
+
+#include "base/text.h"
+#include "data/json_text.h"
+#include "millrace/errors.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Quotes the CSV field that runs from `start` to the end of `out`, if a reader would otherwise
+/// split it, trim it or take it for NULL.
+void quote_field(std::size_t start, char delimiter, std::string& out) {
+  const std::string_view field = std::string_view(out).substr(start);
+  const auto is_special = [delimiter](char letter) {
+    return letter == delimiter || letter == '"' || letter == '\n' || letter == '\r';
+  };
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  if (!field.empty() && !is_blank(field.front()) && !is_blank(field.back()) &&
+      !field.starts_with(kByteOrderMark) && std::ranges::none_of(field, is_special)) {
+    return;
+  }
+  // Grows in place, from the back.
+  std::size_t from = out.size();
+  out.append(2 + std::ranges::count(field, '"'), '"');
+  for (std::size_t to = out.size() - 1; from > start;) {
+    const char letter = out[--from];
+    out[--to] = letter;
+    if (letter == '"') out[--to] = '"';
+  }
+  out[start] = '"';
+}
+
+void write_text(const arrow::Array& column, RowId row, std::string& out) {
+  if (column.IsNull(row)) return;
+  if (kind_of(*column.data()->type) == Kind::bytes) {
+    out += static_cast<const arrow::BinaryArray&>(column).GetView(row);
+  } else {
+    write_plain_value(column, row, out);
+  }
+}
+
+std::string csv_header(const arrow::Schema& schema, char delimiter) {
+  std::string header;
+  for (const auto& field : schema.fields()) {
+    if (!header.empty()) header += delimiter;
+    const std::size_t start = header.size();
+    quote_field(start, delimiter, header += field->name());
+  }
+  return header + '\n';
+}
+
+}  // namespace
+
+LineEncoder::LineEncoder(const Encoding& encoding, const arrow::Schema& schema)
+    : encoding_(encoding) {
+  switch (encoding.format) {
+    case OutputFormat::json:
+      for (const auto& field : schema.fields()) {
+        std::string member = members_.empty() ? "" : ",";
+        write_json_string(field->name(), member);
+        members_.push_back(member + ':');
+      }
+      return;
+    case OutputFormat::csv:
+      if (schema.num_fields() == 0) throw PipelineError("CSV cannot hold rows with no fields.");
+      if (std::string_view("\"\r\n").contains(encoding.delimiter)) {
+        throw PipelineError("a quote or a line break cannot be the `delimiter`.", "delimiter");
+      }
+      if (encoding.header) header_ = csv_header(schema, encoding.delimiter);
+      return;
+    case OutputFormat::text:
+      if (schema.num_fields() == 1) return;
+      throw PipelineError(
+          message("a line of text is one field, and these rows have {} ({}). Make one with "
+                  "MapToFields, or write JSON or CSV.",
+                  schema.num_fields(), join(schema.field_names())));
+    case OutputFormat::parquet:
+      throw PipelineError("Parquet cannot be printed. Give a `path` for its files.", "path");
+  }
+}
+
+std::string LineEncoder::encode(const Batch& batch) const {
+  const arrow::ArrayVector& columns = batch.columns->columns();
+  std::string out;
+  for (const RowId row : batch.rows()) {
+    if (encoding_.format == OutputFormat::json) {
+      write_json(columns, row, out);
+    } else if (encoding_.format == OutputFormat::csv) {
+      write_csv(columns, row, out);
+    } else {
+      write_text(*columns.front(), row, out);
+    }
+    out += '\n';
+  }
+  return out;
+}
+
+void LineEncoder::write_json(const arrow::ArrayVector& columns, RowId row, std::string& out) const {
+  out += '{';
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    write_json_value(*columns[i], row, out += members_[i]);
+  }
+  out += '}';
+}
+
+void LineEncoder::write_csv(const arrow::ArrayVector& columns, RowId row, std::string& out) const {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (i > 0) out += encoding_.delimiter;
+    if (columns[i]->IsNull(row)) continue;
+    const std::size_t start = out.size();
+    write_plain_value(*columns[i], row, out);
+    quote_field(start, encoding_.delimiter, out);
+  }
+}
+
+}  // namespace millrace

@@ -1,0 +1,123 @@
+#include "io/files/file_sink.h"
+
+#include <optional>
+#include <utility>
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include "base/text.h"
+#include "formats/line_encoder.h"
+#include "formats/parquet_writer.h"
+#include "host/disk.h"
+#include "host/status.h"
+#include "io/files/console_sink.h"
+#include "io/files/output_files.h"
+#include "io/spool/encoded_bytes.h"
+#include "millrace/errors.h"
+
+namespace millrace {
+namespace {
+
+/// Stages one file for each epoch that has rows.
+class FileSink final : public Sink {
+ public:
+  FileSink(FileSinkOptions options, SchemaPtr schema)
+      : options_(std::move(options)),
+        schema_(std::move(schema)),
+        names_(options_.path, options_.encoding.format) {
+    if (options_.encoding.format == OutputFormat::parquet) {
+      ParquetWriter::check(*schema_, options_.encoding.compression);
+    } else {
+      lines_.emplace(options_.encoding, *schema_);
+    }
+  }
+
+  std::string describe() const override {
+    return message("files {}, {}", names_.pattern(), name_of(options_.write_disposition));
+  }
+
+  void open(const SinkContext& context) override {
+    files_.emplace(names_, options_.write_disposition, context);
+    disk_ = context.disk;
+    epoch_ = context.next_epoch;
+    dead_letters_ = context.dead_letters;
+    begun_ = files_->had_begun();
+  }
+
+  Destination& destination() override { return *files_; }
+
+  Batch encode(const Batch& batch) const override {
+    if (!lines_) return batch.dense();
+    return carry_bytes(arrow::Buffer::FromString(lines_->encode(batch)), batch.size());
+  }
+
+  void write(const Batch& encoded) override {
+    if (!file_) start_file();
+    if (lines_) {
+      must(file_->Write(carried_bytes(*encoded.columns)));
+    } else {
+      parquet_->write(*encoded.columns);
+    }
+    rows_ += encoded.size();
+  }
+
+  std::optional<Prepared> prepare(Epoch epoch) override {
+    const bool is_first = !std::exchange(begun_, true);
+    // Readers expect a file, with its header or schema, even from a run that has no rows.
+    if (is_first && !file_ && !dead_letters_) start_file();
+    epoch_ = epoch + 1;
+    if (!file_)
+      return is_first ? std::optional(files_->prepared(epoch, false, 0, 0)) : std::nullopt;
+
+    if (parquet_) parquet_->finish();
+    parquet_.reset();
+    const std::int64_t bytes = must(file_->Tell());
+    must(std::exchange(file_, nullptr)->Close());
+    return files_->prepared(epoch, true, std::exchange(rows_, 0), bytes);
+  }
+
+ private:
+  void start_file() {
+    file_ = disk_->create(files_->stage(epoch_));
+    if (lines_) {
+      must(file_->Write(lines_->header()));
+    } else {
+      parquet_.emplace(*schema_, options_.encoding.compression, file_);
+    }
+  }
+
+  FileSinkOptions options_;
+  SchemaPtr schema_;
+  OutputNames names_;
+  /// Empty for Parquet.
+  std::optional<LineEncoder> lines_;
+
+  std::optional<OutputFiles> files_;
+  Disk* disk_ = nullptr;
+  bool dead_letters_ = false;
+  bool begun_ = false;
+
+  Epoch epoch_ = 0;
+  std::shared_ptr<arrow::io::OutputStream> file_;
+  std::optional<ParquetWriter> parquet_;
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_file_sink(FileSinkOptions options, SchemaPtr schema) {
+  if (options.path == "-") {
+    return make_console_sink(Console::out, options.encoding, std::move(schema));
+  }
+  if (options.path.empty() || options.path.contains("://") || options.path.contains('*') ||
+      options.path.contains('\0') || options.path.starts_with("/dev/std")) {
+    throw PipelineError(message("`{}` cannot begin the names of local files. Give a `path` such as "
+                                "out/rows, or \"-\" for standard output.",
+                                options.path),
+                        options.path);
+  }
+  return std::make_unique<FileSink>(std::move(options), std::move(schema));
+}
+
+}  // namespace millrace

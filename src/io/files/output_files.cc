@@ -1,0 +1,146 @@
+#include "io/files/output_files.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "host/disk.h"
+#include "millrace/bytes.h"
+
+namespace millrace {
+namespace {
+
+struct Token {
+  bool has_file = false;
+  std::int64_t rows = 0;
+
+  std::string bytes() const {
+    std::string out;
+    ByteWriter(out).fixed(has_file);
+    ByteWriter(out).signed_varint(rows);
+    return out;
+  }
+
+  static Token of(const Committable& epoch) {
+    ByteReader in(epoch.token);
+    return {.has_file = in.fixed<bool>(), .rows = in.signed_varint()};
+  }
+};
+
+}  // namespace
+
+OutputFiles::OutputFiles(OutputNames names, WriteDisposition disposition, SinkContext context)
+    : names_(std::move(names)),
+      disposition_(disposition),
+      context_(std::move(context)),
+      disk_(context_.disk),
+      writer_(OutputNames::writer_of(context_)),
+      record_(OutputRecord::load(*disk_, names_.record(writer_))),
+      had_begun_(record_.epoch > 0 || !context_.pending.empty()) {
+  // Deleting the dead letters is a fair way to clear them.
+  if (!context_.dead_letters) check_progress(names_.pattern(), record_.epoch, context_);
+  if (!had_begun_) check_new_run();
+  remove_hidden([&](const std::string& name) {
+    const auto is_it = [&](const Committable& pending) {
+      return names_.staged(writer_, pending.epoch).ends_with(name);
+    };
+    return name.starts_with(writer_ + "-") && std::ranges::none_of(context_.pending, is_it);
+  });
+}
+
+std::string OutputFiles::stage(Epoch epoch) const {
+  disk_->make_folder(names_.hidden_folder());
+  return names_.staged(writer_, epoch);
+}
+
+Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows,
+                               std::int64_t bytes) const {
+  Prepared prepared{.token = Token{has_file, rows}.bytes(), .bytes = bytes};
+  if (has_file) prepared.to_sync = {names_.staged(writer_, epoch), names_.hidden_folder()};
+  return prepared;
+}
+
+std::vector<CommitCount> OutputFiles::commit(std::span<const Committable> epochs) {
+  std::vector<Epoch> staged;
+  std::int64_t new_rows = 0;
+  for (const Committable& epoch : epochs) {
+    const Token token = Token::of(epoch);
+    const bool is_new = epoch.epoch > record_.epoch;
+    if (is_new) new_rows += token.rows;
+    if (!token.has_file) continue;
+    if (const std::string path = names_.staged(writer_, epoch.epoch); disk_->exists(path)) {
+      staged.push_back(epoch.epoch);
+    } else if (is_new) {
+      throw JobError(disagreement(names_.pattern(), message("{} has been deleted", path)));
+    }
+  }
+
+  // The record comes first. A reader may take a file away as soon as it appears, and then only
+  // the record can tell a file that was renamed from one that was lost.
+  disk_->make_folder(names_.hidden_folder());
+  const std::int64_t replaced = record_.epoch == 0 ? begin_run() : 0;
+  record_.epoch = std::max(record_.epoch, epochs.back().epoch);
+  record_.rows += new_rows;
+  record_.store(*disk_, names_.record(writer_));
+
+  for (const Epoch epoch : staged) {
+    disk_->rename(names_.staged(writer_, epoch), names_.visible(writer_, epoch));
+  }
+  disk_->sync(names_.folder());
+  disk_->sync(names_.hidden_folder());
+  if (replaced == 0) return {};
+  return {{context_.step, "replaced", replaced}};
+}
+
+std::map<std::string, OutputFiles::Earlier> OutputFiles::earlier_writers() const {
+  std::map<std::string, Earlier> writers;
+  for (const std::string& name : disk_->list(names_.folder())) {
+    const auto writer = names_.writer_of_visible(name);
+    if (!writer || OutputNames::same_run(*writer, writer_)) continue;
+    writers[*writer].files.push_back(message("{}/{}", names_.folder(), name));
+  }
+  for (auto& [writer, earlier] : writers) {
+    earlier.record = OutputRecord::load(*disk_, names_.record(writer));
+  }
+  return writers;
+}
+
+void OutputFiles::check_new_run() const {
+  OccupiedTarget target{.name = names_.pattern(),
+                        .disposition = disposition_,
+                        .choices = "write to another `path`, or delete those files"};
+  bool occupied = false;
+  for (const auto& [writer, earlier] : earlier_writers()) {
+    if (earlier.record.epoch > 0 && earlier.record.rows == 0) continue;
+    occupied = true;
+    target.taken.append_range(earlier.record.inputs);
+  }
+  if (occupied) check_rerun(target, context_);
+}
+
+std::int64_t OutputFiles::begin_run() {
+  record_.inputs = inputs_taken_by(context_);
+  const bool truncates = disposition_ == WriteDisposition::truncate;
+  const auto is_read_again = [&](const std::vector<TakenInput>& taken) {
+    return !taken.empty() && find_rereads(taken, context_).size() == taken.size();
+  };
+  std::int64_t removed = 0;
+  for (const auto& [writer, earlier] : earlier_writers()) {
+    if (!truncates && !(context_.dead_letters && is_read_again(earlier.record.inputs))) continue;
+    for (const std::string& file : earlier.files) disk_->remove(file);
+    removed += earlier.record.rows;
+  }
+  // No crash may bring those files back once the record says that the run has begun.
+  disk_->sync(names_.folder());
+  if (truncates) {
+    remove_hidden([&](const std::string& name) { return !OutputNames::same_run(name, writer_); });
+  }
+  return removed;
+}
+
+void OutputFiles::remove_hidden(const std::function<bool(const std::string&)>& unwanted) const {
+  for (const std::string& name : disk_->list(names_.hidden_folder())) {
+    if (unwanted(name)) disk_->remove(message("{}/{}", names_.hidden_folder(), name));
+  }
+}
+
+}  // namespace millrace

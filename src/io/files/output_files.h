@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/sink.h"
+#include "io/files/output_names.h"
+#include "io/files/output_record.h"
+
+namespace millrace {
+
+/// The files of one `path`, as one sink commits to them: by renaming what it has staged.
+class OutputFiles final : public Destination {
+ public:
+  /// Deletes what the sink staged and will not commit. Throws PipelineError if the files do not
+  /// suit the state or the rules on rerunning.
+  OutputFiles(OutputNames names, WriteDisposition disposition, SinkContext context);
+
+  /// Whether this run has committed here, or is about to, as the sink was opened.
+  bool had_begun() const { return had_begun_; }
+
+  /// Where to write an epoch's file. Makes the folder.
+  std::string stage(Epoch epoch) const;
+  /// For an epoch whose file, if it has one, is closed.
+  Prepared prepared(Epoch epoch, bool has_file, std::int64_t rows, std::int64_t bytes) const;
+
+  std::vector<CommitCount> commit(std::span<const Committable> epochs) override;
+
+ private:
+  /// What a writer of another run has left for readers.
+  struct Earlier {
+    std::vector<std::string> files;
+    OutputRecord record;
+  };
+
+  std::map<std::string, Earlier> earlier_writers() const;
+  void check_new_run() const;
+  /// Makes way for the run's first rows, and counts the rows that it removes.
+  std::int64_t begin_run();
+  void remove_hidden(const std::function<bool(const std::string& name)>& unwanted) const;
+
+  OutputNames names_;
+  WriteDisposition disposition_;
+  SinkContext context_;
+  Disk* disk_;
+  std::string writer_;
+  OutputRecord record_;
+  bool had_begun_;
+};
+
+}  // namespace millrace
