@@ -9,6 +9,8 @@ using Purpose = Round::Purpose;
 void Pacer::start(Epoch next_epoch, bool ended, Timestamp now) {
   epoch_ = next_epoch;
   closed_ = ended_ = ended;
+  // The first round of a resumed job tells its operators where the watermark stood.
+  timers_behind_ = next_epoch > 1;
   next_poll_ = now;
   next_checkpoint_ = now + options_.checkpoint_interval;
 }
