@@ -15,6 +15,7 @@
 #include "engine/state_folder.h"
 #include "engine/steps.h"
 #include "host/clock.h"
+#include "host/log.h"
 
 namespace millrace {
 
@@ -29,6 +30,7 @@ struct Surroundings {
   std::launch restore = std::launch::deferred;
   /// The most time between two polls of sources that have nothing.
   Duration longest_nap = std::chrono::milliseconds(20);
+  std::function<void(std::string_view)> notify = notice;
 };
 
 /// A job as a state machine that hands out tasks. It starts no thread and takes no lock: a runner

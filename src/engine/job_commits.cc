@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "engine/job.h"
-#include "host/log.h"
 
 namespace millrace {
 namespace {
@@ -84,7 +83,9 @@ Job::Task Job::commit() {
 }
 
 void Job::wait_for(const std::string& reason) {
-  if (!reason.empty() && reason != status_.waiting_for) notice(message("Waiting: {}", reason));
+  if (!reason.empty() && reason != status_.waiting_for) {
+    surroundings_.notify(message("Waiting: {}", reason));
+  }
   status_.waiting_for = reason;
   backoff_ =
       reason.empty() ? Duration{0} : std::clamp(2 * backoff_, kShortestBackoff, kLongestBackoff);

@@ -10,6 +10,7 @@ namespace millrace {
 void add_mapping_steps(Catalogue& catalogue);
 
 // Steps with state
+void add_deduplicate_step(Catalogue& catalogue);
 
 // Windows and groups
 void add_window_steps(Catalogue& catalogue);
@@ -27,6 +28,7 @@ Catalogue Catalogue::standard() {
   add_mapping_steps(catalogue);
 
   // Steps with state
+  add_deduplicate_step(catalogue);
 
   // Windows and groups
   add_window_steps(catalogue);

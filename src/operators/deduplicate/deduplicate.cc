@@ -143,9 +143,10 @@ Transform plan_deduplicate(const Shape& input, const std::vector<std::string>& k
   const SchemaPtr key_schema = arrow::schema(std::move(fields));
   return {.outputs = {{.shape = input}},
           .parallel = [columns] { return std::make_unique<Identify>(columns); },
-          .keyed = [key_schema, within](const Tables& tables) {
-            return std::make_unique<Remember>(tables, key_schema, within);
-          },
+          .keyed =
+              [key_schema, within](const Tables& tables) {
+                return std::make_unique<Remember>(tables, key_schema, within);
+              },
           .state_layout = message("key {}; {}", describe(*key_schema),
                                   within ? "within " + format_duration(*within) : "for good")};
 }
