@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "data/types.h"
 
@@ -36,10 +37,14 @@ struct CsvOptions {
   /// Unset, it is whichever of comma, semicolon, tab and bar the header has.
   std::optional<char> delimiter;
   char quote = '"';
+  /// Lines that begin with it are passed over.
+  std::optional<char> comment;
   /// Without one, the columns are the schema's fields in order.
   bool header = true;
   /// Lines to pass over at the top of each file.
   int skip_rows = 0;
+  /// Unquoted fields that mean NULL, as an empty one does.
+  std::vector<std::string> null_values;
 };
 
 /// How bytes become rows.
@@ -52,6 +57,8 @@ struct ReadOptions {
   std::optional<UnknownFields> unknown_fields;
   /// A longer record is a dead letter, which keeps this much of it.
   std::int64_t max_record_bytes = std::int64_t{16} << 20;
+  /// If set, a last field of this name holds the path of each row's file.
+  std::string filename_column;
   Spelling spelling;
   CsvOptions csv;
 };

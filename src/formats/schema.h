@@ -16,6 +16,19 @@ namespace millrace {
 SchemaPtr parse_schema(std::string_view text);
 
 /// One type of the short form, as type_name() spells it. Throws PipelineError.
+///
+/// Two more can be declared, which say how a value is read. JSON is any value, kept as its text.
+/// TIMESTAMP_SECONDS, _MILLIS, _MICROS and _NANOS are counts since 1970, and come back as Arrow
+/// timestamps of that unit with no zone.
 TypePtr parse_type(std::string_view text);
+
+/// The type of the column that holds values declared or stored as `type`: one of Kind's, with every
+/// field nullable. Null if there is none.
+TypePtr widened(const TypePtr& type);
+/// Throws PipelineError if a field has no such type.
+SchemaPtr widened(const arrow::Schema& schema);
+
+/// How many fields a schema may have, nested ones included.
+inline constexpr int kMaxFields = 10'000;
 
 }  // namespace millrace

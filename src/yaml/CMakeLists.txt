@@ -1,5 +1,6 @@
 millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
   # Sources
+  formats memory
 
   # Transforms
   operators

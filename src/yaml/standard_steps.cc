@@ -5,6 +5,7 @@ namespace millrace {
 // Each of these is defined by a file in transforms/.
 
 // Sources
+void add_read_steps(Catalogue& catalogue);
 
 // Steps on single rows
 void add_mapping_steps(Catalogue& catalogue);
@@ -23,6 +24,7 @@ void add_write_steps(Catalogue& catalogue);
 Catalogue Catalogue::standard() {
   Catalogue catalogue;
   // Sources
+  add_read_steps(catalogue);
 
   // Steps on single rows
   add_mapping_steps(catalogue);

@@ -1,0 +1,183 @@
+#include <algorithm>
+
+#include <arrow/type.h>
+
+#include "base/text.h"
+#include "data/json_text.h"
+#include "formats/csv.h"
+#include "formats/json_reader.h"
+#include "formats/row_builder.h"
+
+namespace millrace {
+namespace {
+
+/// Reads the records of one chunk.
+class CsvReader {
+ public:
+  CsvReader(RowBuilder& rows, const CsvHeader& header, const std::vector<int>& fields,
+            const std::vector<std::string>& null_values)
+      : rows_(rows), dialect_(header.dialect), null_values_(null_values) {
+    std::vector<ColumnBuilder>& builders = rows.row().children();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i] < 0) {
+        const Place place{.name = header.names[i]};
+        columns_.push_back({.place = place, .unknown_count = &rows.unknown_count(place)});
+      } else {
+        ColumnBuilder& builder = builders[fields[i]];
+        columns_.push_back({.place = {.name = builder.declared().name()}, .builder = &builder});
+      }
+    }
+    for (int field = 0; field < std::ssize(builders); ++field) {
+      if (!std::ranges::contains(fields, field)) absent_.push_back(&builders[field]);
+    }
+  }
+
+  bool read_row(std::string_view record) {
+    if (!rows_.check_utf8(record)) return false;
+    CsvScanner scanner(record, dialect_);
+    std::size_t cells = 0;
+    bool fits = true;
+    bool has_extra = false;
+    CsvStop stop = CsvStop::delimiter;
+    // It reads on past a value that does not fit, since damage anywhere outranks that.
+    for (CsvCell cell; stop == CsvStop::delimiter; ++cells) {
+      stop = scanner.next(cell);
+      if (cells < columns_.size()) [[likely]] {
+        fits = fits && read_cell(cell, columns_[cells]);
+      } else {
+        has_extra |= !cell.text.empty();
+      }
+    }
+    if (stop == CsvStop::open_quote || stop == CsvStop::stray_quote) {
+      return fail_at_quote(stop, cells);
+    }
+    if (cells < columns_.size() || has_extra) {
+      return rows_.fail(
+          Failure::malformed,
+          message("the record has {} fields where {} are expected{}", cells, columns_.size(),
+                  has_extra ? ". Put quotes around one that holds a delimiter" : ""));
+    }
+    for (ColumnBuilder* builder : absent_) builder->append_null();
+    rows_.row().end_record();
+    return fits;
+  }
+
+ private:
+  struct Column {
+    Place place;
+    /// Null if the schema lacks the column.
+    ColumnBuilder* builder = nullptr;
+    std::int64_t* unknown_count = nullptr;
+  };
+
+  bool read_cell(const CsvCell& cell, const Column& column) {
+    const std::string_view text = cell.value(dialect_.quote, unquoted_);
+    const bool is_null =
+        !cell.quoted && (text.empty() || std::ranges::contains(null_values_, text));
+    if (column.builder == nullptr) return is_null || read_unknown(text, column);
+    ColumnBuilder& builder = *column.builder;
+    if (is_null) return rows_.append_null(builder, column.place);
+    if (builder.holds_json() || !builder.children().empty()) [[unlikely]] {
+      if (trimmed(text).empty()) return rows_.append_null(builder, column.place);
+      if (!json_) json_.emplace(rows_);
+      return json_->read_value(text, builder, column.place);
+    }
+    const Parsed<void> parsed = rows_.values().append_text(text, builder);
+    if (parsed) [[likely]] {
+      return true;
+    }
+    // Some writers quote every field, the missing ones too.
+    if (trimmed(text).empty()) return rows_.append_null(builder, column.place);
+    return rows_.fail(parsed.error(), column.place, message("\"{}\"", text), builder);
+  }
+
+  bool read_unknown(std::string_view text, const Column& column) {
+    json_text_.clear();
+    if (rows_.keeps_unknown_fields()) write_json_string(text, json_text_);
+    return rows_.unknown_field(column.place, *column.unknown_count, json_text_);
+  }
+
+  bool fail_at_quote(CsvStop stop, std::size_t field) {
+    return rows_.fail(Failure::malformed,
+                      message(stop == CsvStop::open_quote
+                                  ? "field {} opens a quote that is not closed"
+                                  : "field {} goes on after its closing quote. Write a quote "
+                                    "inside quotes twice",
+                              field));
+  }
+
+  RowBuilder& rows_;
+  CsvDialect dialect_;
+  const std::vector<std::string>& null_values_;
+  std::vector<Column> columns_;
+  /// The fields that the file has no column for.
+  std::vector<ColumnBuilder*> absent_;
+  std::optional<JsonReader> json_;
+  std::string unquoted_;
+  std::string json_text_;
+};
+
+class CsvDecoder final : public Decoder {
+ public:
+  CsvDecoder(Decoding decoding, CsvHeader header)
+      : decoding_(std::move(decoding)),
+        header_(std::move(header)),
+        fields_(match_columns(header_.names, *decoding_.options.schema)),
+        problem_(header_problem(header_, *decoding_.options.schema)) {}
+
+  Decoded decode(Origin origin) const override {
+    const auto is_empty = [this](const Origin::Record& record) {
+      return record.raw.find_first_not_of(header_.dialect.delimiter) == std::string_view::npos;
+    };
+    const auto repeats_header = [this](const Origin::Record& record) {
+      return is_header(record.raw);
+    };
+    const std::size_t empty_rows = std::erase_if(origin.records, is_empty);
+    const std::size_t repeated_headers = std::erase_if(origin.records, repeats_header);
+
+    RowBuilder rows(decoding_, origin.records.size());
+    CsvReader reader(rows, header_, fields_, decoding_.options.csv.null_values);
+    Decoded decoded = rows.decode(std::move(origin), [&](std::string_view record) {
+      return problem_ ? rows.fail(Failure::invalid, *problem_) : reader.read_row(record);
+    });
+
+    const auto count = [&](const std::string& name, std::size_t amount) {
+      if (amount > 0) decoded.counts[name] += static_cast<std::int64_t>(amount);
+    };
+    count("empty rows", empty_rows);
+    count("repeated headers", repeated_headers);
+    const arrow::Schema& schema = *decoding_.options.schema;
+    for (int field = 0; field < schema.num_fields(); ++field) {
+      if (std::ranges::contains(fields_, field)) continue;
+      count("missing column " + schema.field(field)->name(), decoded.records.size());
+    }
+    return decoded;
+  }
+
+ private:
+  /// Files that were joined end to end have their headers among the records.
+  bool is_header(std::string_view record) const {
+    if (header_.names.size() < 2 || !decoding_.options.csv.header) return false;
+    CsvScanner scanner(without_bom(record), header_.dialect);
+    CsvStop stop = CsvStop::delimiter;
+    for (CsvCell cell; const std::string& name : header_.names) {
+      if (stop != CsvStop::delimiter) return false;
+      stop = scanner.next(cell);
+      if (cell.text != name) return false;
+    }
+    return stop == CsvStop::text_end;
+  }
+
+  Decoding decoding_;
+  CsvHeader header_;
+  std::vector<int> fields_;
+  std::optional<std::string> problem_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> make_csv_decoder(Decoding decoding, CsvHeader header) {
+  return std::make_unique<CsvDecoder>(std::move(decoding), std::move(header));
+}
+
+}  // namespace millrace

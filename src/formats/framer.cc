@@ -1,0 +1,131 @@
+#include "formats/framer.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "formats/scanner.h"
+
+namespace millrace {
+namespace {
+
+class LineFramer : public Framer {
+ public:
+  explicit LineFramer(bool keeps_blank_lines) : keeps_blank_lines_(keeps_blank_lines) {}
+
+  std::size_t whole_size(std::string_view bytes) const override {
+    return find_last(bytes, '\n') + 1;
+  }
+
+  std::int64_t split(std::string_view bytes, std::int64_t line,
+                     std::vector<Origin::Record>& records) const override {
+    while (!bytes.empty()) {
+      const std::string_view whole = bytes.substr(0, std::min(bytes.find('\n'), bytes.size()) + 1);
+      if (keeps_blank_lines_ || !trimmed(whole).empty()) {
+        records.push_back({without_line_end(whole), line});
+      }
+      if (whole.ends_with('\n')) ++line;
+      bytes.remove_prefix(whole.size());
+    }
+    return line;
+  }
+
+ private:
+  bool keeps_blank_lines_;
+};
+
+class JsonLineFramer final : public LineFramer {
+ public:
+  JsonLineFramer() : LineFramer(/*keeps_blank_lines=*/false) {}
+
+  bool is_closed(std::string_view rest) const override {
+    rest = trimmed(rest);
+    return rest.starts_with('{') && json_value_size(rest) == rest.size();
+  }
+};
+
+class JsonValueFramer final : public Framer {
+ public:
+  std::size_t whole_size(std::string_view bytes) const override {
+    Scanner in(bytes);
+    while (true) {
+      in.take_while(is_between_values);
+      const std::optional<std::size_t> size = json_value_size(in.rest());
+      if (!size) return bytes.size() - in.rest().size();
+      in.skip(*size);
+    }
+  }
+
+  std::int64_t split(std::string_view bytes, std::int64_t line,
+                     std::vector<Origin::Record>& records) const override {
+    Scanner in(bytes);
+    while (true) {
+      line += std::ranges::count(in.take_while(is_between_values), '\n');
+      if (in.done()) return line;
+      const std::string_view value =
+          in.rest().substr(0, json_value_size(in.rest()).value_or(in.rest().size()));
+      records.push_back({trimmed_right(value), line});
+      line += std::ranges::count(value, '\n');
+      in.skip(value.size());
+    }
+  }
+
+  std::optional<char> line_end() const override { return std::nullopt; }
+
+ private:
+  static bool is_between_values(char letter) {
+    return is_space(letter) || letter == ',' || letter == '[' || letter == ']';
+  }
+};
+
+/// From a string's opening quote to its closing one. No string spans lines, so a lost quote spoils
+/// only its own.
+std::size_t end_of_string(std::string_view text, std::size_t at) {
+  for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at) {
+    if (text[at] == '\\') ++at;
+  }
+  return at;
+}
+
+}  // namespace
+
+std::optional<std::size_t> json_value_size(std::string_view text) {
+  std::size_t depth = 0;
+  char previous = '\0';
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    switch (letter) {
+      case '"': at = end_of_string(text, at); break;
+      case '{':
+        // An object where a name should be: the record before it was never closed.
+        if (depth == 1 && text[0] == '{' && previous != ':') return at;
+        [[fallthrough]];
+      case '[': ++depth; break;
+      case '}':
+      case ']':
+        if (depth == 0) return std::max<std::size_t>(at, 1);
+        if (--depth == 0) return at + 1;
+        break;
+      case ',':
+      case '\n':
+        if (depth == 0) return std::max<std::size_t>(at, 1);
+        break;
+      default: break;
+    }
+    if (!is_space(letter)) previous = letter;
+  }
+  return std::nullopt;
+}
+
+std::size_t find_last(std::string_view bytes, char wanted) {
+  const void* found = bytes.empty() ? nullptr : memrchr(bytes.data(), wanted, bytes.size());
+  return found != nullptr ? static_cast<const char*>(found) - bytes.data() : std::string_view::npos;
+}
+
+std::unique_ptr<Framer> make_line_framer() {
+  return std::make_unique<LineFramer>(/*keeps_blank_lines=*/true);
+}
+std::unique_ptr<Framer> make_json_line_framer() { return std::make_unique<JsonLineFramer>(); }
+std::unique_ptr<Framer> make_json_value_framer() { return std::make_unique<JsonValueFramer>(); }
+
+}  // namespace millrace

@@ -1,0 +1,205 @@
+#include "formats/inference.h"
+
+#include <map>
+
+#include <arrow/type.h>
+
+#include "base/text.h"
+#include "formats/json_syntax.h"
+#include "formats/row_builder.h"
+#include "formats/schema.h"
+#include "millrace/errors.h"
+
+namespace millrace {
+namespace {
+
+/// An object with more names than this is a map whose keys are data, and stays JSON.
+constexpr std::size_t kMostNestedFields = 200;
+
+// The sorts of value that a field has had, as bits.
+constexpr unsigned kBoolean = 1U << 0;
+constexpr unsigned kInteger = 1U << 1;
+constexpr unsigned kLongInteger = 1U << 2;
+constexpr unsigned kReal = 1U << 3;
+constexpr unsigned kBeyondReal = 1U << 4;
+constexpr unsigned kDate = 1U << 5;
+constexpr unsigned kTimestamp = 1U << 6;
+constexpr unsigned kText = 1U << 7;
+constexpr unsigned kRecord = 1U << 8;
+constexpr unsigned kList = 1U << 9;
+
+/// What has been seen in one place.
+struct Seen {
+  std::string name;
+  unsigned sorts = 0;
+  std::vector<Seen> fields;
+  std::map<std::string, std::size_t, std::less<>> field_indices;
+  /// Empty, or one for all of a list's items.
+  std::vector<Seen> items;
+
+  Seen& field(std::string_view field_name) {
+    auto known = field_indices.find(field_name);
+    if (known == field_indices.end()) {
+      known = field_indices.emplace(field_name, fields.size()).first;
+      fields.push_back({.name = known->first});
+    }
+    return fields[known->second];
+  }
+};
+
+TypePtr type_of(const Seen& seen);
+
+arrow::FieldVector fields_of(const Seen& record) {
+  arrow::FieldVector fields;
+  for (const Seen& field : record.fields)
+    fields.push_back(arrow::field(field.name, type_of(field)));
+  return fields;
+}
+
+TypePtr type_of(const Seen& seen) {
+  const auto only = [&](unsigned sorts) { return seen.sorts != 0 && (seen.sorts & ~sorts) == 0; };
+  if (only(kRecord) && !seen.fields.empty() && seen.fields.size() <= kMostNestedFields) {
+    return arrow::struct_(fields_of(seen));
+  }
+  if (only(kList)) return arrow::list(type_of(seen.items.front()));
+  if ((seen.sorts & (kRecord | kList)) != 0) return parse_type("JSON");
+  if (only(kBoolean)) return arrow::boolean();
+  if (only(kInteger | kBeyondReal)) return arrow::int64();
+  if (only(kInteger | kLongInteger | kBeyondReal)) return arrow::decimal128(38, 0);
+  if (only(kInteger | kLongInteger | kReal)) return arrow::float64();
+  if (only(kDate)) return arrow::date32();
+  if (only(kDate | kTimestamp)) return timestamp_type();
+  return arrow::utf8();
+}
+
+unsigned sort_of_number(std::string_view text, char decimal_mark) {
+  const std::optional<Numeral> numeral = Numeral::of(text, decimal_mark);
+  if (!numeral || numeral->looks_like_code()) return kText;
+  const unsigned beyond = fits_real(*numeral) && parse_real(text, decimal_mark) ? 0 : kBeyondReal;
+  if (!numeral->is_plain_integer()) return kReal | beyond;
+  const std::optional<Numeral::Scaled> whole = numeral->scaled(0);
+  if (!whole) return kText;
+  return (whole->value == static_cast<std::int64_t>(whole->value) ? kInteger : kLongInteger) |
+         beyond;
+}
+
+}  // namespace
+
+class Inference::Observer {
+ public:
+  explicit Observer(const ReadOptions& options) : options_(options), times_(options.spelling) {}
+
+  void add_head(const Head& head) {
+    const std::optional<Layout> layout = find_layout(head, options_, nullptr);
+    if (!layout) return;
+    std::string_view body = head.bytes.substr(layout->header_bytes);
+    const std::size_t whole = layout->framer->whole_size(body);
+    if (!head.complete && !layout->framer->is_closed(body.substr(whole)))
+      body = body.substr(0, whole);
+    std::vector<Origin::Record> records;
+    layout->framer->split(body, 0, records);
+    if (layout->csv) return add_csv(*layout->csv, records);
+    for (const Origin::Record& record : records) add_json(record.raw);
+  }
+
+  void add_json(std::string_view record) {
+    if (!trimmed(record).starts_with('{')) return;
+    padded_.assign(record).append(kRecordPadding, ' ');
+    record = std::string_view(padded_).substr(0, record.size());
+    if (json_syntax_error(parser_, record)) return;
+    ondemand::document document = parser_.iterate(padded(record));
+    observe(document.get_value(), row_);
+  }
+
+  const Seen& row() const { return row_; }
+
+ private:
+  void observe(ondemand::value value, Seen& seen) {
+    const std::string_view token = token_of(value);
+    if (token == "{") {
+      seen.sorts |= kRecord;
+      for (ondemand::field field : value.get_object()) {
+        Seen& member = seen.field(field.unescaped_key(false));
+        observe(field.value(), member);
+      }
+    } else if (token == "[") {
+      seen.sorts |= kList;
+      seen.items.resize(1);
+      for (auto item : value.get_array()) observe(item.value(), seen.items.front());
+    } else if (token.starts_with('"')) {
+      seen.sorts |= sort_of_text(value.get_string(false), seen);
+    } else if (token != "null") {
+      seen.sorts |= token == "true" || token == "false" ? kBoolean : sort_of_number(token, '.');
+    }
+  }
+
+  void add_csv(const CsvHeader& header, const std::vector<Origin::Record>& records) {
+    arrow::FieldVector known;
+    for (const Seen& field : row_.fields) known.push_back(arrow::field(field.name, arrow::utf8()));
+    std::vector<int> fields = match_columns(header.names, arrow::Schema(known));
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i] >= 0) continue;
+      const Seen* added = &row_.field(header.names[i]);
+      fields[i] = static_cast<int>(added - row_.fields.data());
+    }
+    for (const Origin::Record& record : records) {
+      CsvScanner scanner(record.raw, header.dialect);
+      std::vector<CsvCell> cells;
+      CsvStop stop = CsvStop::delimiter;
+      while (stop == CsvStop::delimiter) stop = scanner.next(cells.emplace_back());
+      while (cells.size() > fields.size() && cells.back().text.empty()) cells.pop_back();
+      const bool repeats_header = std::ranges::equal(cells, header.names, {}, &CsvCell::text);
+      if (stop != CsvStop::text_end || cells.size() != fields.size() || repeats_header) continue;
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        Seen& seen = row_.fields[fields[i]];
+        seen.sorts |= sort_of_cell(cells[i], seen);
+      }
+    }
+  }
+
+  unsigned sort_of_cell(const CsvCell& cell, const Seen& seen) {
+    const std::string_view text = trimmed(cell.text);
+    if (text.empty()) return 0;
+    if (!cell.quoted && std::ranges::contains(options_.csv.null_values, cell.text)) return 0;
+    if (same_word(text, "true") || same_word(text, "false")) return kBoolean;
+    const unsigned number = sort_of_number(text, options_.spelling.decimal);
+    return number != kText ? number : sort_of_text(text, seen);
+  }
+
+  /// Only ISO 8601 is taken for a time, unless the user has said how dates are spelled.
+  unsigned sort_of_text(std::string_view text, const Seen& seen) {
+    constexpr std::size_t kDateSize = 10;
+    const bool is_iso = text.size() >= kDateSize && text[4] == '-' && text[7] == '-';
+    if ((seen.sorts & kText) != 0 || !(is_iso || options_.spelling.day_first)) return kText;
+    if (!text.contains(':')) return !Numeral::of(text) && times_.date(text) ? kDate : kText;
+    return times_.timestamp(text) && !is_finer_than_micros(text) ? kTimestamp : kText;
+  }
+
+  ReadOptions options_;
+  TimeParser times_;
+  ondemand::parser parser_;
+  std::string padded_;
+  Seen row_;
+};
+
+Inference::Inference(const ReadOptions& options) : observer_(std::make_unique<Observer>(options)) {}
+Inference::~Inference() = default;
+
+void Inference::add_head(const Head& head) { observer_->add_head(head); }
+void Inference::add_json(std::string_view record) { observer_->add_json(record); }
+
+bool Inference::has_values() const {
+  return std::ranges::any_of(observer_->row().fields, &Seen::sorts);
+}
+
+SchemaPtr Inference::schema() const {
+  const Seen& row = observer_->row();
+  if (row.fields.size() > kMaxFields) {
+    throw PipelineError(message(
+        "the records have more than {} fields between them. Declare those you need in `schema`.",
+        kMaxFields));
+  }
+  return row.fields.empty() ? nullptr : arrow::schema(fields_of(row));
+}
+
+}  // namespace millrace

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "formats/layout.h"
+
+namespace millrace {
+
+/// Works out the narrowest schema that holds every value that it is shown, unchanged. Where no one
+/// type does, the field is a STRING, or JSON if records or lists are among its values.
+class Inference {
+ public:
+  explicit Inference(const ReadOptions& options);
+  ~Inference();
+
+  /// Shows it the whole records at the head of a JSON or CSV file. Broken ones teach it nothing.
+  void add_head(const Head& head);
+  /// Shows it one JSON object.
+  void add_json(std::string_view record);
+
+  bool has_values() const;
+  /// Null if it has met no field. Throws PipelineError if it has met too many.
+  SchemaPtr schema() const;
+
+ private:
+  class Observer;
+  std::unique_ptr<Observer> observer_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,58 @@
+#include "formats/json_rows.h"
+
+#include <arrow/type.h>
+
+#include "base/text.h"
+#include "data/json_text.h"
+#include "formats/inference.h"
+#include "formats/scanner.h"
+#include "millrace/errors.h"
+
+namespace millrace {
+namespace {
+
+std::vector<std::string> elements_of(std::string_view json) {
+  json = trimmed(json);
+  if (json.starts_with('[') && json.ends_with(']')) json = json.substr(1, json.size() - 2);
+  std::vector<std::string> elements;
+  for (Scanner in(json);; in.skip(elements.back().size())) {
+    in.take_while([](char letter) { return is_space(letter) || letter == ','; });
+    if (in.done()) return elements;
+    elements.emplace_back(in.rest().substr(0, json_value_size(in.rest()).value_or(json.size())));
+  }
+}
+
+SchemaPtr schema_of(const std::vector<std::string>& objects) {
+  Inference inference({});
+  for (const std::string& object : objects) inference.add_json(object);
+  const SchemaPtr schema = inference.schema();
+  return schema ? schema : arrow::schema({arrow::field("element", arrow::utf8())});
+}
+
+}  // namespace
+
+ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema) {
+  const bool has_one_field = schema && schema->num_fields() == 1;
+  std::string opening = "{";
+  write_json_string(has_one_field ? schema->field(0)->name() : "element", opening);
+  std::vector<std::string> objects = elements_of(json);
+  for (std::string& element : objects) {
+    if (!element.starts_with('{')) element = message("{}:{}", opening, element) + '}';
+  }
+
+  const bool inferred = !schema;
+  const Decoding decoding({.schema = inferred ? schema_of(objects) : std::move(schema),
+                           .unknown_fields = UnknownFields::dead_letter},
+                          inferred);
+  Origin origin;
+  for (std::string& object : objects) {
+    const std::size_t size = object.size();
+    origin.records.push_back({.raw = {object.append(kRecordPadding, ' ').data(), size}});
+  }
+  const Decoded decoded = make_json_decoder(decoding)->decode(std::move(origin));
+  if (decoded.failures.empty()) return decoded.columns;
+  const Rejection& first = decoded.failures.front();
+  throw PipelineError(message("element {}: {}", first.row + 1, first.reason));
+}
+
+}  // namespace millrace

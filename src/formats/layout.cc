@@ -1,0 +1,82 @@
+#include "formats/layout.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "formats/scanner.h"
+#include "millrace/errors.h"
+
+namespace millrace {
+namespace {
+
+void refuse_other_kinds(const Head& head) {
+  constexpr auto kUtf16 = "is UTF-16. Convert it first, as with `iconv -f UTF-16 -t UTF-8`.";
+  constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"\xFF\xFE", kUtf16},
+      {"\xFE\xFF", kUtf16},
+      {"\x1F\x8B", "is packed with gzip. Pass it through `gunzip`."},
+      {"\x28\xB5\x2F\xFD", "is packed with zstd. Pass it through `unzstd`."},
+      {"PAR1\x15", "is Parquet. Read it with ReadFromParquet."},
+      {"PK\x03\x04", "is a zip archive or a workbook. Unpack it, or save it as CSV."},
+      {"\xFD"
+       "7zXZ",
+       "is packed with xz. Unpack it, or pack it with gzip or zstd."},
+      {"BZh91AY", "is packed with bzip2. Unpack it, or pack it with gzip or zstd."},
+  });
+  for (const auto& [signature, complaint] : kSignatures) {
+    if (head.bytes.starts_with(signature)) throw JobError(message("{} {}", head.name, complaint));
+  }
+}
+
+/// Whether the text is an array of objects or pretty-printed, rather than JSON Lines with or
+/// without a broken first line. Nothing if it is too early to tell.
+std::optional<bool> spans_lines(std::string_view text, bool complete) {
+  text = trimmed(text);
+  const std::string_view first = trimmed(text.substr(0, text.find('\n')));
+  const std::string_view later = trimmed(text.substr(first.size()));
+  const std::optional<bool> unless_more = complete ? std::optional(false) : std::nullopt;
+  if (first.empty()) return unless_more;
+  if (first.starts_with('[')) {
+    const std::string_view items = trimmed(text.substr(1));
+    if (items.empty()) return unless_more;
+    if (first.ends_with(']') && later.starts_with('{')) return false;
+    return items.starts_with('{') || items.starts_with(']');
+  }
+  if (!first.starts_with('{') || first.ends_with('}')) return false;
+  if (later.empty()) return unless_more;
+  return later.starts_with('"') || (first.ends_with('[') && later.data()[-1] != '\n');
+}
+
+}  // namespace
+
+std::optional<Layout> find_layout(const Head& head, const ReadOptions& options,
+                                  const arrow::Schema* declared) {
+  refuse_other_kinds(head);
+  const std::string_view text = without_bom(head.bytes);
+  Layout layout{.header_bytes = head.bytes.size() - text.size()};
+  if (options.format == RecordFormat::csv) {
+    layout.csv = find_csv_header(text, head.complete, options.csv, declared);
+    if (!layout.csv) return std::nullopt;
+    layout.header_bytes += layout.csv->size;
+    layout.header_lines =
+        std::ranges::count(text.substr(0, layout.csv->size), layout.csv->dialect.line_end);
+    layout.framer = make_csv_framer(*layout.csv, options.max_record_bytes);
+  } else if (options.format == RecordFormat::json) {
+    const std::optional<bool> spans = spans_lines(text, head.complete);
+    if (!spans) return std::nullopt;
+    layout.framer = *spans ? make_json_value_framer() : make_json_line_framer();
+  } else {
+    if (!head.complete && !text.contains('\n')) return std::nullopt;
+    layout.framer = make_line_framer();
+  }
+  return layout;
+}
+
+std::unique_ptr<Decoder> make_decoder(const Decoding& decoding, const Layout& layout) {
+  if (layout.csv) return make_csv_decoder(decoding, *layout.csv);
+  if (decoding.options.format == RecordFormat::json) return make_json_decoder(decoding);
+  return make_text_decoder(decoding);
+}
+
+}  // namespace millrace

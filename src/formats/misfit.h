@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <expected>
+
+namespace millrace {
+
+/// Why some text is not a value of some type.
+enum class Misfit : std::uint8_t {
+  spelling,
+  out_of_range,
+  would_round,
+  ambiguous_number,
+  ambiguous_date,
+  unit_unknown,
+  /// It is a value, but an inferred type would lose part of it, such as the zeros of 007.
+  would_change,
+};
+
+template <class T>
+using Parsed = std::expected<T, Misfit>;
+
+}  // namespace millrace

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/column_builder.h"
+#include "formats/decoder.h"
+#include "formats/value_parser.h"
+
+namespace millrace {
+
+/// Where in a record a value lies. It is spelled out only when something has to be said.
+struct Place {
+  const Place* parent = nullptr;
+  std::string_view name;
+  /// In a list, the item's number from 0.
+  std::optional<std::uint32_t> index;
+
+  /// "items[2].price", or "items.price" without the indices.
+  std::string path(bool with_indices = true) const;
+};
+
+/// The work on one chunk that every format shares: values go into columns, and a record that fails
+/// is taken back whole. The functions that fail a record return false, for a reader to pass up.
+class RowBuilder {
+ public:
+  RowBuilder(const Decoding& decoding, std::size_t expected_rows);
+
+  /// A record, whose children are the declared fields.
+  ColumnBuilder& row() { return row_; }
+  ValueParser& values() { return values_; }
+
+  /// Calls `read(bytes)` for each record of a legal size. It adds one row or fails.
+  Decoded decode(Origin origin, auto read) {
+    for (RecordId record = 0; record < origin.records.size(); ++record) {
+      std::string_view& bytes = origin.records[record].raw;
+      if (check_size(bytes) && read(bytes)) {
+        keep_row(record);
+      } else {
+        drop_row(record);
+      }
+    }
+    return finish(std::move(origin));
+  }
+
+  /// A later failure of the same record replaces an earlier one.
+  bool fail(Failure kind, std::string reason);
+  bool fail(Misfit misfit, const Place& place, std::string_view shown, const ColumnBuilder& column);
+  bool check_utf8(std::string_view bytes);
+
+  /// For a value that is null or missing.
+  bool append_null(ColumnBuilder& column, const Place& place) {
+    if (column.required()) return fail_as_missing(place);
+    column.append_null();
+    return true;
+  }
+
+  /// Whether unknown_field() needs the value.
+  bool keeps_unknown_fields() const { return decoding_.unknown_fields == UnknownFields::keep; }
+  /// Where the rows that have a field of this name are counted.
+  std::int64_t& unknown_count(const Place& place);
+  /// Deals with a field that the schema lacks.
+  bool unknown_field(const Place& place, std::int64_t& count, std::string_view json);
+
+ private:
+  bool check_size(std::string_view& bytes) {
+    return std::ssize(bytes) <= decoding_.options.max_record_bytes || fail_as_too_long(bytes);
+  }
+  bool fail_as_too_long(std::string_view& bytes);
+  bool fail_as_missing(const Place& place);
+  void keep_row(RecordId record);
+  void drop_row(RecordId record);
+  Decoded finish(Origin origin);
+
+  const Decoding& decoding_;
+  ValueParser values_;
+  ColumnBuilder row_;
+  Decoded decoded_;
+  Rejection failure_{};
+
+  std::map<std::string, std::int64_t> unknown_counts_;
+  /// What the record in hand adds to those, if it becomes a row.
+  std::vector<std::int64_t*> pending_counts_;
+  std::optional<ColumnBuilder> kept_;
+  std::string kept_json_;
+};
+
+bool is_utf8(std::string_view bytes);
+
+}  // namespace millrace

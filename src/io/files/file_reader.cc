@@ -1,0 +1,107 @@
+#include "io/files/file_reader.h"
+
+#include <algorithm>
+
+#include <arrow/type.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "formats/inference.h"
+#include "formats/parquet_reader.h"
+#include "formats/schema.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::uint8_t kSnapshotVersion = 1;
+
+constexpr std::size_t kSampleOfEachFile = kMiB;
+constexpr std::size_t kSampleOfAllFiles = 8 * kMiB;
+constexpr std::size_t kMostFilesSampled = 256;
+
+/// Reads on into `head` until the sample is large enough and has shown `inference` a record. A pipe
+/// gives what it has by its first pause.
+void sample(ByteStream& stream, const std::string& name, std::size_t max_record_bytes,
+            Inference& inference, std::string& head) {
+  do {
+    const std::size_t had = head.size();
+    head.resize(had + kSampleOfEachFile);
+    head.resize(had + stream.read(std::span(head).subspan(had)));
+    if (head.size() > had || stream.at_end()) inference.add_head({name, head, stream.at_end()});
+  } while (!stream.at_end() && head.size() <= max_record_bytes && !inference.has_values());
+}
+
+}  // namespace
+
+void Bookmark::write(ByteWriter& out) const {
+  out.fixed(offset);
+  out.fixed(check);
+  out.fixed(in_long_line);
+}
+
+Bookmark Bookmark::read(ByteReader& in) {
+  return {in.fixed<std::int64_t>(), in.fixed<std::uint64_t>(), in.fixed<bool>()};
+}
+
+FileOpener::FileOpener(const std::string& path, ReadOptions options) {
+  const bool is_text = options.format == RecordFormat::text;
+  if (is_text && !options.schema) {
+    options.schema = arrow::schema({arrow::field("line", arrow::utf8())});
+  }
+  const bool inferred = !options.schema;
+  if (inferred) options.schema = infer(path, options);
+  decoding_ = std::make_shared<const Decoding>(std::move(options), inferred);
+}
+
+SchemaPtr FileOpener::infer(const std::string& path, const ReadOptions& options) try {
+  const std::vector<FileStatus> files = require_files(path);
+  if (options.format == RecordFormat::parquet) {
+    return widened(*ParquetReader(open_stored(files.front().path), files.front().path).schema());
+  }
+  Inference inference(options);
+  std::size_t sampled = 0;
+  for (const FileStatus& file : std::span(files).first(std::min(files.size(), kMostFilesSampled))) {
+    std::unique_ptr<ByteStream> stream = open_stream(file);
+    std::string head;
+    sample(*stream, shown_name(file.path), options.max_record_bytes, inference, head);
+    sampled += head.size();
+    if (file.is_pipe) {
+      pipe_ = std::move(stream);
+      pipe_head_ = std::move(head);
+    }
+    if (sampled >= kSampleOfAllFiles) break;
+  }
+  if (SchemaPtr schema = inference.schema()) return schema;
+  throw PipelineError(message("`{}` begins with no readable record to infer a schema from. Check "
+                              "its format, or declare a `schema`.",
+                              path),
+                      path);
+} catch (const JobError& error) {
+  throw PipelineError(error.what(), path);
+}
+
+void FileOpener::set_chunk_bytes(std::int64_t chunk_bytes) {
+  // A field takes up room in every row, even if the records leave it out.
+  constexpr int kOrdinaryWidth = 64;
+  chunk_bytes_ = chunk_bytes * kOrdinaryWidth / std::max(kOrdinaryWidth, schema()->num_fields());
+  chunk_bytes_ = std::max<std::int64_t>(chunk_bytes_, 1);
+}
+
+std::unique_ptr<FileReader> FileOpener::open(const FileStatus& file, const Bookmark& from) {
+  Reading reading{file, from, decoding_, chunk_bytes_};
+  if (decoding_->options.format == RecordFormat::parquet) return read_parquet(std::move(reading));
+  return read_records(std::move(reading), pipe_ ? std::move(pipe_) : open_stream(file),
+                      std::exchange(pipe_head_, {}));
+}
+
+std::string start_snapshot() { return {static_cast<char>(kSnapshotVersion)}; }
+
+ByteReader open_snapshot(std::string_view snapshot) {
+  ByteReader in(snapshot);
+  if (!in.done() && in.fixed<std::uint8_t>() != kSnapshotVersion) {
+    throw JobError("a source's position was stored by another version of Millrace");
+  }
+  return in;
+}
+
+}  // namespace millrace

@@ -1,0 +1,139 @@
+#include "base/text.h"
+#include "formats/json_rows.h"
+#include "formats/schema.h"
+#include "host/disk.h"
+#include "io/files/file_source.h"
+#include "io/memory/memory_source.h"
+#include "yaml/catalogue.h"
+
+namespace millrace {
+namespace {
+
+using Type = Option::Type;
+using Options = std::vector<Option>;
+
+Option schema_option() {
+  return {"schema", Type::any,
+          "The fields: `name:TYPE, ...`, a JSON Schema, a BigQuery schema, or the path of a .json "
+          "file that holds one. Without it they are inferred."};
+}
+
+SchemaPtr schema_in(const Config& schema) {
+  if (!schema) return nullptr;
+  std::string text = schema.is_scalar() ? schema.text() : schema.json();
+  if (text.ends_with(".json")) {
+    if (!local_disk().exists(text)) schema.fail(message("there is no schema file `{}`", text));
+    text = local_disk().read(text);
+  }
+  return schema.blame([&] { return parse_schema(text); });
+}
+
+std::optional<char> letter_in(const Config& option) {
+  if (!option) return std::nullopt;
+  const std::string text = option.text();
+  if (text == "\\t") return '\t';
+  if (text.size() != 1 || text == "\n" || text == "\r") {
+    option.fail("this must be one ASCII character, and not the end of a line");
+  }
+  return text.front();
+}
+
+CsvOptions csv_options_in(const Config& config) {
+  const CsvOptions csv{
+      .delimiter = letter_in(config[config["sep"] ? "sep" : "delimiter"]),
+      .quote = letter_in(config["quotechar"]).value_or('"'),
+      .comment = letter_in(config["comment"]),
+      .header = config["header"].flag_or(true),
+      .skip_rows =
+          config["skiprows"] ? static_cast<int>(config["skiprows"].integer_between(0, 10'000)) : 0,
+      .null_values = config["na_values"].texts()};
+  if (csv.delimiter == csv.quote) config["quotechar"].fail("the quote cannot be the delimiter");
+  return csv;
+}
+
+ReadOptions read_options_in(const Config& config, RecordFormat format) {
+  ReadOptions read{.format = format,
+                   .schema = schema_in(config["schema"]),
+                   .filename_column = config["filename_column"].text_or(""),
+                   .spelling = {.time_zone = config["time_zone"].text_or(""),
+                                .day_first = config["dayfirst"].maybe(&Config::flag),
+                                .decimal = letter_in(config["decimal"]).value_or('.')},
+                   .csv = csv_options_in(config)};
+  if (const Config size = config["max_record_size"]) read.max_record_bytes = size.byte_size();
+  if (const Config unknown = config["unknown_fields"]) {
+    read.unknown_fields =
+        unknown.choice<UnknownFields>({{"count", UnknownFields::count},
+                                       {"keep", UnknownFields::keep},
+                                       {"dead_letter", UnknownFields::dead_letter}});
+  }
+  return read;
+}
+
+Options options_of(RecordFormat format) {
+  Options options{
+      {"path", Type::text, "A file, a folder, a glob, or `-` for standard input.", kRequired},
+      schema_option(),
+      {"watch", Type::flag, "Keep following new, growing and rotated files."},
+      {"filename_column", Type::text, "A field to add, which holds the path of each row's file."},
+      {"max_record_size", Type::byte_size,
+       "A longer record is a dead letter. The default is 16MiB."}};
+  if (format == RecordFormat::text) return options;
+  options.append_range(
+      Options{{.name = "unknown_fields",
+               .type = Type::choice,
+               .help = "What becomes of a field that the schema lacks.",
+               .choices = {"count", "keep", "dead_letter"}},
+              {"time_zone", Type::text, "The zone of times that name none. The default is UTC."},
+              {"dayfirst", Type::flag, "Whether 01/02/2026 is in February."},
+              {.name = "decimal",
+               .type = Type::choice,
+               .help = "The decimal mark of numbers that come as text.",
+               .choices = {".", ","}}});
+  if (format != RecordFormat::csv) return options;
+  options.append_range(Options{
+      {"delimiter", Type::text, "By default, whichever of `,` `;` `|` and tab the header has."},
+      {"sep", Type::text, "Another name for `delimiter`."},
+      {"quotechar", Type::text, "The character that quotes a field. The default is `\"`."},
+      {"comment", Type::text, "Lines that begin with this character are passed over."},
+      {"header", Type::flag, "If false, the columns are the schema's fields in order."},
+      {"skiprows", Type::integer, "How many lines to pass over at the top of each file."},
+      {"na_values", Type::texts, "Unquoted fields that mean NULL, as an empty one does."}});
+  return options;
+}
+
+StepType file_reader(std::string name, std::string summary, RecordFormat format) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .options = options_of(format),
+          .build = [format](const StepSpec& step) {
+            return make_file_source({.path = step.config["path"].text(),
+                                     .read = read_options_in(step.config, format),
+                                     .watch = step.config["watch"].flag_or(false)});
+          }};
+}
+
+}  // namespace
+
+void add_read_steps(Catalogue& catalogue) {
+  catalogue.add(file_reader("ReadFromJson", "Reads JSON Lines, or arrays of JSON objects.",
+                            RecordFormat::json));
+  catalogue.add(file_reader("ReadFromCsv", "Reads CSV files.", RecordFormat::csv));
+  catalogue.add(file_reader("ReadFromParquet", "Reads Parquet files.", RecordFormat::parquet));
+  catalogue.add(file_reader("ReadFromText", "Reads each line of text into the field `line`.",
+                            RecordFormat::text));
+  catalogue.add(
+      {.name = "Create",
+       .summary = "Makes rows of the elements written out in the pipeline.",
+       .options = {{"elements", Type::list, "Maps, or plain values for a field named `element`.",
+                    kRequired},
+                   schema_option(),
+                   {"reshuffle", Type::flag, "Accepted for Beam's sake. It changes nothing."}},
+       .build = [](const StepSpec& step) {
+         const SchemaPtr schema = schema_in(step.config["schema"]);
+         const Config elements = step.config["elements"];
+         return make_create_source(
+             elements.blame([&] { return rows_from_json(elements.json(), schema); }));
+       }});
+}
+
+}  // namespace millrace
