@@ -12,7 +12,7 @@ struct Session : Group {
   Due due;
 };
 
-/// In the order of time. No two overlap.
+/// In the order of their starts and of their ends. Two overlap only if a row found one closed.
 using Sessions = std::vector<std::unique_ptr<Session>>;
 
 struct SessionsCodec {
@@ -64,13 +64,18 @@ class SessionOperator final : public PaneEngine {
   void route(const Batch& batch) override {
     const std::span<const RowId> rows = batch.rows();
     const std::vector<Slot> slots = keys_.locate(*batch.keys, rows);
-    for (std::size_t i = 0; i < rows.size(); ++i) add(slots[i], rows[i], (*batch.windows)[rows[i]]);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      add(slots[i], rows[i], (*batch.windows)[rows[i]], batch.watermark(rows[i]));
+    }
   }
 
-  void add(Slot slot, RowId row, Window window) {
+  void add(Slot slot, RowId row, Window window, Timestamp row_watermark) {
     Sessions& sessions = keys_.edit(slot);
-    auto first = std::ranges::partition_point(
-        sessions, [&](const auto& session) { return session->window.end <= window.start; });
+    // Whether a session has closed goes by the row's own watermark, not by how far this step is.
+    auto first = std::ranges::partition_point(sessions, [&](const auto& session) {
+      const Timestamp end = session->window.end;
+      return end <= window.start || assigner().expiry(end) <= row_watermark;
+    });
     auto last = first;
     for (; last != sessions.end() && (*last)->window.start < window.end; ++last) {
       if ((*last)->finished) return turn_away(row, (*last)->window);
