@@ -106,6 +106,8 @@ class ScriptedSource final : public Source {
   // An advance is a poll of its own, after which read() has nothing. The partition stays ready
   // throughout, since an idle one would have its watermark moved by the clock.
   Backlog poll(Timestamp /*now*/) override {
+    // A round reads the clock before it polls, so the new time needs a round of its own.
+    if (std::exchange(clock_moved_, false)) return {.ready = {0}, .watermark = watermark_};
     if (next_ == script_.steps.size()) return {.finished = true, .watermark = watermark_};
     const Script::Step& step = script_.steps[next_];
     rows_are_due_ = std::holds_alternative<Script::AddRows>(step);
@@ -113,6 +115,7 @@ class ScriptedSource final : public Source {
       watermark_ = watermark->to;
     } else if (const auto* clock = std::get_if<Script::AdvanceProcessingTime>(&step)) {
       script_.advance_clock(clock->by);
+      clock_moved_ = true;
     }
     if (!rows_are_due_) ++next_;
     return {.ready = {0}, .watermark = watermark_};
@@ -130,6 +133,7 @@ class ScriptedSource final : public Source {
   Script script_;
   std::size_t next_ = 0;
   bool rows_are_due_ = false;
+  bool clock_moved_ = false;
   Timestamp watermark_ = kBeginningOfTime;
 };
 
