@@ -12,13 +12,13 @@ endfunction()
 
 # Makes the GoogleTest program test-NAME from the .cc files directly in the current folder.
 function(millrace_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS;PROPERTIES")
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   add_executable(test-${name} ${sources})
   target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR})
   list(TRANSFORM test_USES PREPEND millrace_)
   target_link_libraries(test-${name} PRIVATE ${test_USES} ${test_LINKS} GTest::gmock_main)
-  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST PROPERTIES ${test_PROPERTIES})
 endfunction()
 
 # Adds each folder directly under `parent` that has a CMakeLists.txt.
