@@ -55,9 +55,10 @@ Config windowing_after(const Outline& source) {
 std::string error_output_name(const Config& error_handling, const Streams& outputs) {
   for (const Config::Entry& entry : error_handling.entries()) {
     if (!entry.key.starts_with("threshold")) continue;
-    entry.place.fail(message("Millrace lacks Beam's `{}`. A job stops by itself when nearly every "
-                             "record fails.",
-                             entry.key));
+    entry.place.fail(
+        message("Millrace lacks Beam's `{}`. A job stops by itself when nearly every "
+                "record fails.",
+                entry.key));
   }
   error_handling.allow_keys({"output"});
   const Config output = error_handling["output"];
@@ -215,9 +216,10 @@ Streams Assembler::build(const Outline& step) {
   type.check(config);
   const Streams& given = inputs(step);
   if (type.is_source() && !given.empty()) {
-    step.spec["type"].fail(message("`{}` is a source, so it cannot read `{}`. To merge two sources, "
-                                   "list both as the `input` of a later step.",
-                                   step.path, given.front().name));
+    step.spec["type"].fail(
+        message("`{}` is a source, so it cannot read `{}`. To merge two sources, "
+                "list both as the `input` of a later step.",
+                step.path, given.front().name));
   }
   if (!type.is_source() && given.empty()) {
     step.spec["type"].fail(
@@ -230,7 +232,8 @@ Streams Assembler::build(const Outline& step) {
 
   Streams made;
   const std::vector<Transform::Port>& ports = graph_.steps()[id].outputs;
-  for (int port = 0; port < std::ssize(ports); ++port) made.push_back({ports[port].name, {id, port}});
+  for (int port = 0; port < std::ssize(ports); ++port)
+    made.push_back({ports[port].name, {id, port}});
   if (const Config error_handling = config["error_handling"]) {
     const std::string name = error_output_name(error_handling, made);
     made.push_back({name, graph_.handle_errors(id, name)});
@@ -257,7 +260,8 @@ StepId Assembler::add(const StepType& type, const std::string& name, const Confi
   if (const auto* build_sink = std::get_if<StepType::BuildSink>(&type.build)) {
     return graph_.write(name, type.name, streams, (*build_sink)(spec));
   }
-  return graph_.apply(name, type.name, streams, std::get<StepType::BuildTransform>(type.build)(spec));
+  return graph_.apply(name, type.name, streams,
+                      std::get<StepType::BuildTransform>(type.build)(spec));
 }
 
 Stream Assembler::flatten(const Outline& step, std::string_view input, const Streams& streams) {
@@ -290,9 +294,10 @@ void Assembler::account_for_unread(const Outline& step) {
     };
     if (std::ranges::any_of(graph_.steps(), reads)) continue;
     if (error_output && each.name == error_output.text()) {
-      error_output.fail(message("nothing reads `{}.{}`. Make it the `input` of a step, or remove "
-                                "`error_handling` to send failures to the dead letters.",
-                                step.name, each.name));
+      error_output.fail(
+          message("nothing reads `{}.{}`. Make it the `input` of a step, or remove "
+                  "`error_handling` to send failures to the dead letters.",
+                  step.name, each.name));
     }
     unread.push_back(each);
   }

@@ -47,7 +47,8 @@ class Assembler {
   Stream resolve(const Outline& group, const Config& reference);
 
   Stream flatten(const Outline& step, std::string_view input, const Streams& streams);
-  Stream window(const Outline& step, std::string_view input, Stream stream, const Config& windowing);
+  Stream window(const Outline& step, std::string_view input, Stream stream,
+                const Config& windowing);
   StepId add(const StepType& type, const std::string& name, const Config& config,
              const Streams& inputs);
   void account_for_unread(const Outline& step);

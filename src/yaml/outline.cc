@@ -123,9 +123,10 @@ const Outline* find_child(const Outline& group, std::string_view name, const Con
   }
   const std::vector<const Outline*>& matches = unnamed.empty() ? named : unnamed;
   if (matches.size() > 1) {
-    reference.fail(message("{} steps are of the type {}. Give the one you mean a `name`, and use "
-                           "that.",
-                           matches.size(), name));
+    reference.fail(
+        message("{} steps are of the type {}. Give the one you mean a `name`, and use "
+                "that.",
+                matches.size(), name));
   }
   return matches.empty() ? numbered : matches.front();
 }

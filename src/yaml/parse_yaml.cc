@@ -26,7 +26,8 @@ constexpr std::int64_t kMaxExpandedBytes = 64 * kMiB;
 constexpr std::int64_t kBytesPerNode = 16;
 constexpr int kMaxDepth = 300;
 
-constexpr std::string_view kTabMessage = "this line is indented with a tab. YAML takes only spaces.";
+constexpr std::string_view kTabMessage =
+    "this line is indented with a tab. YAML takes only spaces.";
 
 std::string read_capped(const std::string& path) {
   std::ifstream stream(path, std::ios::binary);
@@ -41,7 +42,8 @@ std::string read_capped(const std::string& path) {
                                 format_size(kMaxFileBytes)));
   }
   if (!stream.eof()) {
-    throw PipelineError(message("cannot read {}: {}", path, std::generic_category().message(errno)));
+    throw PipelineError(
+        message("cannot read {}: {}", path, std::generic_category().message(errno)));
   }
   return bytes;
 }
@@ -160,9 +162,10 @@ class TreeBuilder final : public YAML::EventHandler {
     auto node = std::make_shared<YamlNode>(
         YamlNode{.form = form, .file = file_, .offset = static_cast<std::size_t>(mark.pos)});
     if (tag.size() > 1 && tag != "tag:yaml.org,2002:str") {
-      node->fail(message("`{}` is a YAML tag, which means nothing here. If it is text, put it in "
-                         "quotes.",
-                         tag));
+      node->fail(
+          message("`{}` is a YAML tag, which means nothing here. If it is text, put it in "
+                  "quotes.",
+                  tag));
     }
     return node;
   }

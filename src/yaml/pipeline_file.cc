@@ -13,16 +13,17 @@ void add_dead_letter_sink(const Config& spec, const Catalogue& catalogue, Graph&
   spec.allow_keys({"type", "config"});
   const StepType& type = catalogue.at(spec["type"]);
   if (!type.is_sink()) {
-    spec["type"].fail(message("`dead_letters` must be a sink, such as WriteToDuckDB. {} is not one.",
-                              type.name));
+    spec["type"].fail(
+        message("`dead_letters` must be a sink, such as WriteToDuckDB. {} is not one.", type.name));
   }
   const StepSpec step{.name = "dead_letters",
                       .config = spec["config"],
                       .inputs = {{.schema = dead_letter_schema(), .bounded = graph.bounded()}},
                       .input_names = {"input"}};
   type.check(step.config);
-  step.config.blame(
-      [&] { graph.write_dead_letters(type.name, std::get<StepType::BuildSink>(type.build)(step)); });
+  step.config.blame([&] {
+    graph.write_dead_letters(type.name, std::get<StepType::BuildSink>(type.build)(step));
+  });
 }
 
 }  // namespace
@@ -38,9 +39,10 @@ PipelineFile::PipelineFile(const std::string& path, const VariableValues& values
   }
   for (const Config::Entry& option : root_["options"].entries()) {
     if (option.key == "job_name") continue;
-    option.place.fail(message("Millrace lacks the pipeline option `{}`. It has only `job_name`: "
-                              "sources decide whether a job streams, and flags do the rest.",
-                              option.key));
+    option.place.fail(
+        message("Millrace lacks the pipeline option `{}`. It has only `job_name`: "
+                "sources decide whether a job streams, and flags do the rest.",
+                option.key));
   }
 }
 

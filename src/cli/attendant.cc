@@ -1,0 +1,56 @@
+#include "cli/attendant.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+
+#include "cli/status_text.h"
+#include "host/clock.h"
+#include "host/log.h"
+
+namespace millrace {
+namespace {
+
+constexpr auto kGlance = std::chrono::milliseconds(50);
+constexpr auto kRedraw = std::chrono::milliseconds(500);
+
+std::atomic<bool> signalled;
+
+void handle_stop_signals(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, handler);
+}
+
+void attend(const std::stop_token& ending, LocalRunner& runner) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any alarm;
+  Timestamp drawn_at = system_time();
+  std::int64_t read_by_then = 0;
+  while (!alarm.wait_for(lock, ending, kGlance, [&] { return ending.stop_requested(); })) {
+    if (signalled.exchange(false)) {
+      // Not in the handler, since `timeout` and the like send one signal twice.
+      handle_stop_signals(SIG_DFL);
+      notice("Stopping at a checkpoint.");
+      runner.stop();
+    }
+    const Duration elapsed = std::chrono::abs(system_time() - drawn_at);
+    if (elapsed < kRedraw) continue;
+    const JobStatus status = runner.status();
+    const std::int64_t read = status.ledger.read_this_run;
+    show_progress(progress_text(status, (read - read_by_then) * std::chrono::seconds(1) / elapsed));
+    drawn_at = system_time();
+    read_by_then = read;
+  }
+  show_progress("");
+}
+
+}  // namespace
+
+Attendant::Attendant(LocalRunner& runner) : thread_(attend, std::ref(runner)) {
+  handle_stop_signals([](int) { signalled = true; });
+}
+
+Attendant::~Attendant() { handle_stop_signals(SIG_DFL); }
+
+}  // namespace millrace

@@ -1,0 +1,128 @@
+#include "cli/command_line.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include <CLI/CLI.hpp>
+
+#include "base/units.h"
+#include "cli/print.h"
+
+namespace millrace {
+namespace {
+
+bool is_flag(std::string_view word) { return word.starts_with("--"); }
+
+void declare(CLI::App& app, const Parameter& parameter) {
+  if (is_flag(parameter.name) && parameter.value_name.empty()) {
+    app.add_flag(parameter.name)->description(parameter.help)->disable_flag_override();
+    return;
+  }
+  app.add_option(parameter.name)
+      ->description(parameter.help)
+      ->type_name(parameter.value_name)
+      ->required(parameter.count == Parameter::Count::required)
+      ->multi_option_policy(parameter.count == Parameter::Count::repeated
+                                ? CLI::MultiOptionPolicy::TakeAll
+                                : CLI::MultiOptionPolicy::TakeLast);
+}
+
+/// CLI11 would only list the words that it could not place.
+[[noreturn]] void refuse_word(const std::string& word, const Command& command,
+                              const std::vector<Command>& subcommands) {
+  std::vector<std::string> names;
+  if (word.starts_with('-')) {
+    names.emplace_back("--help");
+    for (const Parameter& parameter : command.parameters) {
+      if (is_flag(parameter.name)) names.push_back(parameter.name);
+    }
+    const std::string flag = word.substr(0, word.find('='));
+    throw PipelineError(
+        message("`{}` has no flag `{}`. {}", command.name, flag, did_you_mean(flag, names)));
+  }
+  if (subcommands.empty()) {
+    throw PipelineError(
+        message("`{}` did not expect `{}`. Put a value that holds spaces or `*` in quotes.",
+                command.name, word));
+  }
+  for (const Command& each : subcommands) names.push_back(each.name);
+  throw PipelineError(message("there is no command `{}`. {}", word, did_you_mean(word, names)));
+}
+
+/// `words` are in reverse, as CLI11 takes them.
+Exit parse_and_run(const Command& command, const std::string& called,
+                   const std::vector<Command>& subcommands, std::vector<std::string> words) {
+  CLI::App app(command.summary, called);
+  app.allow_extras();
+  app.set_version_flag("--version", "millrace " MILLRACE_VERSION, "Print the version and exit");
+  for (const Parameter& parameter : command.parameters) declare(app, parameter);
+  for (const Command& each : subcommands) app.add_subcommand(each.name, each.summary);
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForVersion& version) {
+    print(message("{}\n", version.what()));
+    return Exit::done;
+  } catch (const CLI::CallForHelp&) {
+    print(app.help());
+    return Exit::done;
+  } catch (const CLI::ParseError& error) {
+    throw PipelineError(message("{}. See `{} --help`.", error.what(), called));
+  }
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) {
+    throw PipelineError(message("`{}` must come first, before any flag.", chosen[0]->get_name()));
+  }
+  for (const std::string& word : app.remaining()) {
+    if (word != "--") refuse_word(word, command, subcommands);
+  }
+  if (!command.run) throw PipelineError("name a command.\n\n" + app.help());
+
+  std::map<std::string, std::vector<std::string>> values;
+  for (const Parameter& parameter : command.parameters) {
+    const CLI::Option& option = *app.get_option(parameter.name);
+    if (!option.empty()) values[parameter.name] = option.results();
+  }
+  return command.run(Arguments(std::move(values)));
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::texts(const std::string& name) const {
+  return has(name) ? values_.at(name) : std::vector<std::string>{};
+}
+
+std::optional<std::int64_t> Arguments::integer(const std::string& name, std::int64_t least,
+                                               std::int64_t most) const {
+  return parsed(name, [&](std::string_view written) {
+    std::int64_t number = 0;
+    const auto [end, error] = std::from_chars(written.begin(), written.end(), number);
+    if (error == std::errc{} && end == written.end() && number >= least && number <= most) {
+      return number;
+    }
+    throw PipelineError(message("`{}` is not a whole number from {} to {}.", written,
+                                format_count(least), format_count(most)));
+  });
+}
+
+std::string Arguments::choice(const std::string& name,
+                              const std::vector<std::string>& choices) const {
+  const std::string written = has(name) ? text(name) : choices.front();
+  if (std::ranges::contains(choices, written)) return written;
+  throw PipelineError(
+      message("{} cannot be `{}`. {}", name, written, did_you_mean(written, choices)));
+}
+
+int run_command_line(const Command& program, const std::vector<Command>& subcommands, int argc,
+                     const char* const* argv) {
+  return exit_status_of([&] {
+    std::vector<std::string> words(argv + 1, argv + argc);
+    std::ranges::reverse(words);
+    for (const Command& command : subcommands) {
+      if (words.empty() || words.back() != command.name) continue;
+      words.pop_back();
+      return parse_and_run(command, message("{} {}", program.name, command.name), {}, words);
+    }
+    return parse_and_run(program, program.name, subcommands, words);
+  });
+}
+
+}  // namespace millrace

@@ -1,0 +1,119 @@
+#include "cli/job_commands.h"
+
+#include <algorithm>
+
+#include "cli/job_socket.h"
+#include "cli/plan_text.h"
+#include "cli/print.h"
+#include "cli/run_flags.h"
+#include "cli/run_job.h"
+#include "cli/status_json.h"
+#include "cli/status_text.h"
+#include "engine/state_folder.h"
+
+namespace millrace {
+namespace {
+
+using Kind = JobRequest::Kind;
+using Act = Exit (*)(const JobDefinition&, const Arguments&);
+
+Command job_command(Command command, const std::vector<Parameter>& flags, DefineJob define,
+                    Act act) {
+  command.parameters.append_range(flags);
+  command.run = [define = std::move(define), act](const Arguments& arguments) {
+    return act(define(arguments), arguments);
+  };
+  return command;
+}
+
+/// What the last checkpoint says of a job that is not running.
+JobStatus stored_status(const std::string& folder) {
+  const std::optional<Manifest> manifest = StateFolder(local_disk(), folder).read_manifest();
+  if (!manifest) {
+    throw PipelineError(message(
+        "no job is running on {}, and none has left a checkpoint there. Check --state.", folder));
+  }
+  const auto& pending = manifest->pending;
+  return {.phase = manifest->ended && pending.empty() ? Phase::finished : Phase::stopped,
+          .ledger = manifest->ledger,
+          .checkpointed = manifest->epoch,
+          .committed = pending.empty() ? manifest->epoch : pending.front().epoch - 1};
+}
+
+/// A job that has run before, and is not running now.
+ReadyJob stopped_job(const JobDefinition& definition, const Arguments& arguments) {
+  const std::string folder = state_folder_of(arguments, definition.name);
+  const JobStatus status = stored_status(folder);
+  if (definition.build) return {definition, arguments};
+  throw PipelineError(
+      message("the job in {} has {}, so this needs its pipeline. Add --pipeline "
+              "FILE, and the --var flags that it ran with.",
+              folder, phase_name(status.phase)));
+}
+
+Exit run(const JobDefinition& definition, const Arguments& arguments) {
+  return run_job({definition, arguments}, RunMode::run);
+}
+
+Exit check(const JobDefinition& definition, const Arguments& arguments) {
+  print(plan_text(ReadyJob(definition, arguments).graph));
+  return Exit::done;
+}
+
+Exit status(const JobDefinition& definition, const Arguments& arguments) {
+  const bool as_json = arguments.choice("--format", {"table", "json"}) == "json";
+  const std::string folder = state_folder_of(arguments, definition.name);
+  if (!ask_job(folder, {as_json ? Kind::report : Kind::status})) {
+    print((as_json ? report_json : status_text)(stored_status(folder)));
+  }
+  return Exit::done;
+}
+
+Exit drain(const JobDefinition& definition, const Arguments& arguments) {
+  if (ask_job(state_folder_of(arguments, definition.name), {Kind::drain})) return Exit::done;
+  return run_job(stopped_job(definition, arguments), RunMode::drain);
+}
+
+Exit state(const JobDefinition& definition, const Arguments& arguments) {
+  JobRequest request{.kind = Kind::state, .step = arguments.text("STEP")};
+  if (arguments.has("KEY")) request.key = arguments.text("KEY");
+  if (!ask_job(state_folder_of(arguments, definition.name), request)) {
+    const ReadyJob job = stopped_job(definition, arguments);
+    LocalRunner runner(job.graph, job.options);
+    send_state(runner, request, print);
+  }
+  return Exit::done;
+}
+
+}  // namespace
+
+Command run_command(std::vector<Parameter> parameters, DefineJob define) {
+  return job_command({"run", "Run a pipeline, or resume it", std::move(parameters)}, run_flags(),
+                     std::move(define), run);
+}
+
+Command check_command(std::vector<Parameter> parameters, DefineJob define) {
+  return job_command({"check", "Check a pipeline, and print its plan", std::move(parameters)},
+                     {state_flag()}, std::move(define), check);
+}
+
+Command status_command(std::vector<Parameter> parameters, DefineJob define) {
+  return job_command({"status", "Show what a job is doing, and its ledger", std::move(parameters)},
+                     {state_flag(), {"--format", "FORMAT", "table (default) or json"}},
+                     std::move(define), status);
+}
+
+Command drain_command(std::vector<Parameter> parameters, DefineJob define) {
+  return job_command({"drain", "Close a job's windows and end it for good", std::move(parameters)},
+                     {state_flag()}, std::move(define), drain);
+}
+
+Command state_command(std::vector<Parameter> parameters, DefineJob define) {
+  return job_command({"state", "Show a step's state and timers as JSON", std::move(parameters)},
+                     {{"STEP", "", "The step's name in the ledger", Parameter::Count::required},
+                      {"KEY", "", "Only this key: its values with commas between, or JSON"},
+                      state_flag()},
+                     std::move(define), state);
+}
+
+}  // namespace millrace

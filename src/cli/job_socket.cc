@@ -1,0 +1,86 @@
+#include "cli/job_socket.h"
+
+#include "base/units.h"
+#include "cli/print.h"
+#include "cli/status_json.h"
+#include "cli/status_text.h"
+#include "millrace/bytes.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::uint8_t kProtocolVersion = 1;
+
+std::string socket_path(const std::string& state_folder) { return state_folder + "/socket"; }
+
+std::string encode(const JobRequest& request) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  out.fixed(kProtocolVersion);
+  out.fixed(request.kind);
+  out.text(request.step);
+  out.fixed(request.key.has_value());
+  out.text(request.key.value_or(""));
+  return bytes;
+}
+
+JobRequest decode(std::string_view bytes) {
+  ByteReader in(bytes);
+  if (in.fixed<std::uint8_t>() != kProtocolVersion) {
+    throw JobError("the job runs another release of Millrace. Ask it with that one.");
+  }
+  JobRequest request{.kind = in.fixed<JobRequest::Kind>(), .step = std::string(in.text())};
+  if (in.fixed<bool>()) request.key = in.text();
+  return request;
+}
+
+}  // namespace
+
+JobSocket::JobSocket(LocalRunner& runner, const std::string& state_folder)
+    : runner_(runner),
+      server_(socket_path(state_folder), [this](std::string_view request, const AnswerSink& send) {
+        answer(decode(request), send);
+      }) {}
+
+// The server waits for its handlers, so first wake any that wait on a job that has failed.
+JobSocket::~JobSocket() { ending_.reset(); }
+
+void JobSocket::answer(const JobRequest& request, const AnswerSink& send) const {
+  switch (request.kind) {
+    case JobRequest::Kind::status: send(status_text(runner_.status())); break;
+    case JobRequest::Kind::report: send(report_json(runner_.status())); break;
+    case JobRequest::Kind::state:
+      if (runner_.status().phase == Phase::starting) {
+        throw JobError("the job is still starting. Ask again once it runs.");
+      }
+      send_state(runner_, request, send);
+      break;
+    case JobRequest::Kind::drain:
+      runner_.drain();
+      try {
+        send(status_text(ended_.get()));
+      } catch (const std::future_error&) {
+        throw JobError("the job failed before it had drained. Its own output says why.");
+      }
+      if (ended_.get().phase == Phase::stopped) {
+        throw JobError("the job was stopped before it had drained.");
+      }
+      break;
+  }
+}
+
+bool ask_job(const std::string& state_folder, const JobRequest& request) {
+  return ask_local_server(socket_path(state_folder), encode(request), print);
+}
+
+void send_state(LocalRunner& runner, const JobRequest& request, const AnswerSink& send) {
+  std::string lines;
+  runner.inspect(request.step, [&](const StateEntry& entry) {
+    if (request.key && !is_key(entry, *request.key)) return;
+    lines += state_json(entry);
+    if (std::ssize(lines) >= 64 * kKiB) send(std::exchange(lines, {}));
+  });
+  send(lines);
+}
+
+}  // namespace millrace

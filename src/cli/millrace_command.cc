@@ -1,0 +1,71 @@
+#include "cli/millrace_command.h"
+
+#include <memory>
+
+#include "cli/job_commands.h"
+#include "cli/run_flags.h"
+#include "cli/sql_command.h"
+#include "host/disk.h"
+#include "yaml/pipeline_file.h"
+
+namespace millrace {
+namespace {
+
+VariableValues variables_of(const Arguments& arguments) {
+  VariableValues values;
+  for (const std::string& assignment : arguments.texts("--var")) {
+    const std::size_t equals = assignment.find('=');
+    // The text is not quoted back, as it may be a secret.
+    if (equals == 0 || equals == std::string::npos) throw PipelineError("--var takes NAME=VALUE.");
+    values[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  return values;
+}
+
+PipelineFile load_pipeline(const std::string& path, const Arguments& arguments) {
+  PipelineFile file(path, variables_of(arguments));
+  file.refuse_unused_variables();
+  return file;
+}
+
+/// The name of the one job that has run in this folder.
+std::string only_job() {
+  const std::vector<std::string> jobs = local_disk().list(std::string(kDefaultStateRoot));
+  if (jobs.size() == 1) return jobs.front();
+  throw PipelineError(message(
+      "{}. Name the job with --pipeline FILE or --state DIR.",
+      jobs.empty() ? "no job has its state in this folder"
+                   : message("several jobs have state in {}: {}", kDefaultStateRoot, join(jobs))));
+}
+
+JobDefinition define_job(const Catalogue& catalogue, const Arguments& arguments) {
+  for (const char* parameter : {"PIPELINE", "--pipeline"}) {
+    if (!arguments.has(parameter)) continue;
+    const PipelineFile file = load_pipeline(arguments.text(parameter), arguments);
+    return {.name = file.job_name(), .build = [file, &catalogue] {
+              return JobDefinition::Built{file.build(catalogue), file.identity()};
+            }};
+  }
+  return {.name = arguments.has("--state") ? "" : only_job()};
+}
+
+}  // namespace
+
+int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) {
+  const Parameter variable{"--var", "NAME=VALUE", "The value of {{ NAME }} in the pipeline",
+                           Parameter::Count::repeated};
+  const std::vector<Parameter> pipeline{
+      {"PIPELINE", "", "A Beam YAML file", Parameter::Count::required}, variable};
+  const std::vector<Parameter> any_job{
+      {"--pipeline", "FILE", "The job's pipeline (default: the one job that has run here)"},
+      variable};
+  const DefineJob define = std::bind_front(define_job, std::cref(catalogue));
+  return run_command_line(
+      {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
+      {run_command(pipeline, define), check_command(pipeline, define), sql_command(),
+       status_command(any_job, define), drain_command(any_job, define),
+       state_command(any_job, define)},
+      argc, argv);
+}
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command_line.h"
+#include "engine/job_options.h"
+
+namespace millrace {
+
+/// The flags with which any program runs a job.
+std::vector<Parameter> run_flags();
+/// The one of them that every command on a job takes.
+Parameter state_flag();
+
+/// Where jobs keep their state unless `--state` says otherwise, each in a folder of its name.
+inline constexpr std::string_view kDefaultStateRoot = ".millrace";
+std::string state_folder_of(const Arguments& arguments, const std::string& job_name);
+
+/// Everything but the identity. Throws PipelineError.
+JobOptions job_options_of(const Arguments& arguments, const std::string& job_name);
+
+}  // namespace millrace

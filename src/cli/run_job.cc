@@ -1,0 +1,107 @@
+#include "cli/run_job.h"
+
+#include <chrono>
+
+#include <arrow/io/interfaces.h>
+
+#include "base/units.h"
+#include "cli/attendant.h"
+#include "cli/job_socket.h"
+#include "cli/run_flags.h"
+#include "cli/status_json.h"
+#include "cli/status_text.h"
+#include "data/dead_letters.h"
+#include "host/disk.h"
+#include "host/log.h"
+#include "host/status.h"
+#include "io/files/file_sink.h"
+
+namespace millrace {
+namespace {
+
+bool routes_dead_letters(const Graph& graph) {
+  const auto* last = std::get_if<Step::Write>(&graph.steps().back().work);
+  return last != nullptr && last->dead_letters;
+}
+
+std::string check_report_path(const std::string& path) {
+  if (!path.empty() && local_disk().exists(folder_of(path))) return path;
+  throw PipelineError(message("cannot write `{}`, as there is no such folder.", path));
+}
+
+void write_report(const std::string& path, const JobStatus& status) {
+  const auto file = local_disk().create(path);
+  must(file->Write(report_json(status)));
+  must(file->Close());
+}
+
+std::string format_seconds(std::chrono::nanoseconds elapsed) {
+  const std::int64_t hundredths = elapsed / std::chrono::milliseconds(10);
+  return message("{}.{}{} s", format_count(hundredths / 100), hundredths / 10 % 10,
+                 hundredths % 10);
+}
+
+std::string outcome(const JobStatus& status, std::chrono::nanoseconds elapsed) {
+  const std::string totals = totals_text(status.ledger);
+  if (status.phase == Phase::already_finished) {
+    return message("Already finished, so nothing changed: {}. To run it again, add --fresh.",
+                   totals);
+  }
+  const std::string since = status.resumed
+                                ? message(" Resumed, and read {} in this run.",
+                                          count_of(status.ledger.read_this_run, "record"))
+                                : "";
+  if (status.phase == Phase::finished) {
+    return message("Finished in {}: {}.{}", format_seconds(elapsed), totals, since);
+  }
+  return message("Stopped after {}: {}.{} The same command carries on.", format_seconds(elapsed),
+                 totals, since);
+}
+
+Exit exit_status(const ReadyJob& job, const JobStatus& status) {
+  if (status.phase == Phase::stopped && !status.waiting_for.empty()) {
+    throw JobError(message("the job stopped while it was waiting: {}", status.waiting_for));
+  }
+  if (status.phase == Phase::stopped && job.graph.bounded()) return Exit::failed;
+  const std::int64_t letters = status.ledger.lines.back().account.in;
+  if (!job.letter_store || letters == 0) return Exit::done;
+  notice(message("The pipeline has no `dead_letters` sink, so {} went to {}/*.parquet.",
+                 count_of(letters, "dead letter"), *job.letter_store));
+  return Exit::stray_dead_letters;
+}
+
+}  // namespace
+
+ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
+    : options(job_options_of(arguments, definition.name)),
+      report_path(arguments.parsed("--report", check_report_path)) {
+  JobDefinition::Built built = definition.build();
+  graph = std::move(built.graph);
+  options.identity = std::move(built.identity);
+  if (graph.steps().empty()) throw PipelineError("the pipeline has no steps.");
+  if (routes_dead_letters(graph)) return;
+  letter_store = options.state_folder + "/dead_letters";
+  graph.write_dead_letters(
+      "WriteToParquet",
+      make_file_sink({.path = *letter_store + "/", .encoding = {.format = OutputFormat::parquet}},
+                     dead_letter_schema()));
+}
+
+Exit run_job(const ReadyJob& job, RunMode mode) {
+  const auto start = std::chrono::steady_clock::now();
+  LocalRunner runner(job.graph, job.options);
+  if (mode == RunMode::drain) runner.drain();
+  const JobStatus status = [&] {
+    const Attendant attendant(runner);
+    JobSocket socket(runner, job.options.state_folder);
+    JobStatus last = runner.run();
+    if (job.report_path) write_report(*job.report_path, last);
+    socket.job_ended(last);
+    return last;
+  }();
+  notice(message("{}\n{}", ledger_text(status.ledger),
+                 outcome(status, std::chrono::steady_clock::now() - start)));
+  return exit_status(job, status);
+}
+
+}  // namespace millrace

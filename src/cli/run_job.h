@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cli/job_commands.h"
+#include "engine/job_options.h"
+
+namespace millrace {
+
+/// A job that is built and checked, and has touched nothing yet.
+struct ReadyJob {
+  /// Throws PipelineError.
+  ReadyJob(const JobDefinition& definition, const Arguments& arguments);
+
+  JobOptions options;
+  Graph graph;
+  /// The folder that takes the dead letters, unless the pipeline says where they go.
+  std::optional<std::string> letter_store;
+  std::optional<std::string> report_path;
+};
+
+enum class RunMode : std::uint8_t { run, drain };
+
+/// Runs or resumes the job, answers for it meanwhile, and prints the ledger.
+Exit run_job(const ReadyJob& job, RunMode mode);
+
+}  // namespace millrace
