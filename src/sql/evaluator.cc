@@ -12,9 +12,9 @@
 #include "host/status.h"
 #include "sql/batch_table.h"
 #include "sql/expression_plan.h"
+#include "sql/guard.h"
 #include "sql/sandbox.h"
 #include "sql/spread.h"
-#include "sql/syntax.h"
 
 namespace millrace::sql {
 

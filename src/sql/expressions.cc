@@ -8,19 +8,17 @@
 #include <arrow/type.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "sql/batch_table.h"
+#include "sql/diagnosis.h"
 #include "sql/expression_plan.h"
+#include "sql/guard.h"
 #include "sql/quote.h"
 #include "sql/sandbox.h"
-#include "sql/syntax.h"
 
 namespace millrace::sql {
 namespace {
 
 using Expression = Expressions::Plan::Expression;
-
-constexpr std::int64_t kLongestExpression = 256 * kKiB;
 
 /// Follows `text` through the fields, if it is only a field's name or a path with dots.
 bool resolve_path(const arrow::FieldVector& fields, std::string_view text, Expression& found) {
@@ -41,13 +39,6 @@ bool resolve_path(const arrow::FieldVector& fields, std::string_view text, Expre
   return false;
 }
 
-/// What stands between `before` and the next double quote.
-std::optional<std::string> quoted_after(std::string_view text, std::string_view before) {
-  if (!text.starts_with(before)) return std::nullopt;
-  text.remove_prefix(before.size());
-  return std::string(text.substr(0, text.find('"')));
-}
-
 /// Types the expressions that DuckDB must compute, and says what is wrong with those it cannot.
 class Binder {
  public:
@@ -59,10 +50,6 @@ class Binder {
   void bind(Expression& expression, int number) {
     const std::string& text = expression.text;
     try {
-      if (std::ssize(text) > kLongestExpression) {
-        throw PipelineError(message("it is longer than {}", format_size(kLongestExpression)));
-      }
-      if (text.contains('\0')) throw PipelineError("it holds a NUL character");
       expression.sql = guard_expression(sandbox_, text, number);
       // WHERE takes no aggregate and no UNNEST, however well a macro hides them.
       const Statement written = sandbox_.prepare(
@@ -103,38 +90,16 @@ class Binder {
   }
 
   std::string explain(const Error& error, const std::string& text) {
-    const std::string summary = error.summary();
-    for (const char* opening : {"Referenced column \"", "Referenced table \""}) {
-      if (const auto name = quoted_after(summary, opening)) return unknown_field(*name, text);
-    }
-    if (summary.contains("cannot contain aggregates")) {
-      return "it holds an aggregate, but sees one row at a time. Use a Combine or Sql step.";
-    }
-    if (summary.contains("UNNEST")) return "it gives several rows. Use an Explode step.";
-    if (summary.contains("syntax error") || summary.contains("more than one expression")) {
-      return message("{}.{}", summary, quoting_hint(text));
-    }
-    return error.explanation();
-  }
-
-  std::string unknown_field(const std::string& name, const std::string& text) const {
-    if (const auto hidden = hidden_.find(to_lower(name)); hidden != hidden_.end()) {
-      return hidden->second;
-    }
-    return message("there is no field `{}`. {}{}", name, did_you_mean(name, input_->field_names()),
-                   text.contains(quote_name(name)) ? " Text goes in single quotes." : "");
-  }
-
-  std::string quoting_hint(const std::string& text) {
-    if (text.contains('`')) return " Names go in double quotes, not backticks.";
-    for (const std::string& name : input_->field_names()) {
-      if (to_lower(text).contains(to_lower(name)) && !text.contains(quote_name(name)) &&
-          needs_quotes(sandbox_, name)) {
-        return message(" SQL does not read `{}` as a name, so write that field as {}.", name,
-                       quote_name(name));
+    if (const auto name = unknown_field(error)) {
+      if (const auto hidden = hidden_.find(to_lower(*name)); hidden != hidden_.end()) {
+        return hidden->second;
       }
     }
-    return "";
+    if (error.summary().contains("cannot contain aggregates")) {
+      return "it holds an aggregate, but sees one row at a time. Use a Combine or Sql step.";
+    }
+    if (error.summary().contains("UNNEST")) return "it gives several rows. Use an Explode step.";
+    return diagnose(error, text, input_->field_names(), sandbox_);
   }
 
   SchemaPtr input_;

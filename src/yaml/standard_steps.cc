@@ -9,6 +9,8 @@ void add_read_steps(Catalogue& catalogue);
 
 // Steps on single rows
 void add_mapping_steps(Catalogue& catalogue);
+void add_reshaping_steps(Catalogue& catalogue);
+void add_query_steps(Catalogue& catalogue);
 
 // Steps with state
 void add_deduplicate_step(Catalogue& catalogue);
@@ -28,6 +30,8 @@ Catalogue Catalogue::standard() {
 
   // Steps on single rows
   add_mapping_steps(catalogue);
+  add_reshaping_steps(catalogue);
+  add_query_steps(catalogue);
 
   // Steps with state
   add_deduplicate_step(catalogue);

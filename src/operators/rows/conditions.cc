@@ -4,6 +4,8 @@
 #include <arrow/util/bit_util.h>
 #include <arrow/util/bitmap_ops.h>
 
+#include "operators/rows/stateless.h"
+
 namespace millrace {
 
 Rows rows_where(std::span<const ArrayPtr> conditions, std::span<const RowId> rows) {
@@ -25,6 +27,14 @@ Rows rows_where(std::span<const ArrayPtr> conditions, std::span<const RowId> row
   }
   found.resize(count);
   return found;
+}
+
+Rows filter_rows(sql::Evaluator& condition, const Batch& batch, Output& out) {
+  sql::Evaluated evaluated = condition.evaluate(batch);
+  const Batch judged = set_aside(batch, std::move(evaluated.failures), out);
+  Rows kept = rows_where(evaluated.values, judged.rows());
+  out.verdicts().filtered += judged.size() - std::ssize(kept);
+  return kept;
 }
 
 }  // namespace millrace

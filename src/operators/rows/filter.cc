@@ -13,11 +13,8 @@ class Filter final : public Operator {
   Filter(const sql::Expressions& keep, Sieve sieve) : evaluator_(keep), sieve_(sieve) {}
 
   void process(int /*input*/, Batch batch, Output& out) override {
-    sql::Evaluated evaluated = evaluator_.evaluate(batch);
-    const Batch judged = set_aside(batch, std::move(evaluated.failures), out);
-    Rows kept = rows_where(evaluated.values, judged.rows());
+    Rows kept = filter_rows(evaluator_, batch, out);
     out.verdicts().accepted += std::ssize(kept);
-    out.verdicts().filtered += judged.size() - std::ssize(kept);
     sieve_.emit(batch, std::move(kept), out);
   }
 

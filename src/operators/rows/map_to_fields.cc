@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "millrace/errors.h"
+#include "operators/rows/conditions.h"
 #include "operators/rows/stateless.h"
 #include "sql/expressions.h"
 
@@ -15,10 +16,15 @@ namespace {
 
 class Mapper final : public Operator {
  public:
-  Mapper(std::vector<int> kept, const sql::Expressions& expressions, SchemaPtr output)
-      : kept_(std::move(kept)), evaluator_(expressions), output_(std::move(output)) {}
+  Mapper(const std::optional<sql::Expressions>& where, std::vector<int> kept,
+         const sql::Expressions& expressions, SchemaPtr output)
+      : where_(where),
+        kept_(std::move(kept)),
+        evaluator_(expressions),
+        output_(std::move(output)) {}
 
   void process(int /*input*/, Batch batch, Output& out) override {
+    if (where_) batch = batch.select(filter_rows(*where_, batch, out));
     sql::Evaluated evaluated = evaluator_.evaluate(batch);
     arrow::ArrayVector columns;
     for (const int column : kept_) columns.push_back(batch.columns->column(column));
@@ -31,6 +37,7 @@ class Mapper final : public Operator {
   }
 
  private:
+  std::optional<sql::Evaluator> where_;
   std::vector<int> kept_;
   sql::Evaluator evaluator_;
   SchemaPtr output_;
@@ -73,7 +80,9 @@ Transform plan_map_to_fields(const Shape& input, const MapToFields& options) {
   }
   if (fields.empty()) throw PipelineError("the rows would have no fields. Name some in `fields`.");
   const SchemaPtr output = arrow::schema(std::move(fields));
-  return stateless<Mapper>({{"", input.with_schema(output)}}, kept, expressions, output);
+  std::optional<sql::Expressions> where;
+  if (options.where) where.emplace(input.schema, std::vector{*options.where});
+  return stateless<Mapper>({{"", input.with_schema(output)}}, where, kept, expressions, output);
 }
 
 }  // namespace millrace

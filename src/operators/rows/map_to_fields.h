@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct MapToFields {
   /// Puts the input's own fields first, except those in `drop`.
   bool append = false;
   std::vector<std::string> drop;
+  /// A condition. Rows that do not meet it are filtered before any field is computed.
+  std::optional<std::string> where;
 };
 
 /// Makes each row from SQL expressions over the row that came in.

@@ -1,32 +1,15 @@
 #include "base/text.h"
 #include "formats/json_rows.h"
-#include "formats/schema.h"
-#include "host/disk.h"
 #include "io/files/file_source.h"
 #include "io/memory/memory_source.h"
 #include "yaml/catalogue.h"
+#include "yaml/transforms/schema_option.h"
 
 namespace millrace {
 namespace {
 
 using Type = Option::Type;
 using Options = std::vector<Option>;
-
-Option schema_option() {
-  return {"schema", Type::any,
-          "The fields: `name:TYPE, ...`, a JSON Schema, a BigQuery schema, or the path of a .json "
-          "file that holds one. Without it they are inferred."};
-}
-
-SchemaPtr schema_in(const Config& schema) {
-  if (!schema) return nullptr;
-  std::string text = schema.is_scalar() ? schema.text() : schema.json();
-  if (text.ends_with(".json")) {
-    if (!local_disk().exists(text)) schema.fail(message("there is no schema file `{}`", text));
-    text = local_disk().read(text);
-  }
-  return schema.blame([&] { return parse_schema(text); });
-}
 
 std::optional<char> letter_in(const Config& option) {
   if (!option) return std::nullopt;

@@ -1,19 +1,15 @@
-#include "sql/syntax.h"
+#include "sql/guard.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
+#include "sql/parse_tree.h"
 #include "sql/quote.h"
 
 namespace millrace::sql {
 namespace {
-
-/// DuckDB's parse tree, as its json_serialize_sql() gives it.
-using Node = nlohmann::json;
 
 constexpr int kMostNesting = 250;
 
@@ -28,29 +24,8 @@ const std::map<std::string, std::string>& forbidden_classes() {
   return reasons;
 }
 
-bool is_expression(const Node& node) { return node.is_object() && node.contains("class"); }
-bool is(const Node& node, const char* name) { return node["class"] == name; }
-
 bool calls(const Node& node, std::initializer_list<const char*> names) {
   return is(node, "FUNCTION") && std::ranges::contains(names, node["function_name"]);
-}
-
-/// Calls `visit` with each expression directly inside `node`.
-template <class Json>
-void for_each_child(Json& node, const auto& visit) {
-  for (Json& member : node) {
-    if (is_expression(member)) {
-      visit(member);
-    } else if (member.is_structured() && !member.contains("type_info")) {
-      for_each_child(member, visit);
-    }
-  }
-}
-
-bool holds(const Node& node, const char* name) {
-  bool found = is(node, name);
-  for_each_child(node, [&](const Node& child) { found = found || holds(child, name); });
-  return found;
 }
 
 void check_row_wise(const Node& node, int depth = 1) {
@@ -85,88 +60,6 @@ bool is_strptime(const Node& node) {
 bool is_error_call(const Node& node) {
   return calls(node, {"error"}) && node["children"].size() == 1;
 }
-
-/// Goes between SQL and trees with DuckDB's own parser and printer.
-class Parser {
- public:
-  explicit Parser(Connection& sandbox) : sandbox_(sandbox) {}
-
-  Node parse(const std::string& expression) {
-    Node query = parse_select(expression);
-    if (query["error"] == true) {
-      const bool is_syntax = query["error_type"] == "parser";
-      throw Error(is_syntax ? query["error_message"] : "it holds a statement");
-    }
-    Node& items = query["statements"][0]["node"]["select_list"];
-    const Node selected = std::exchange(items, Node::array());
-    if (selected.size() != 1 || !selected[0]["alias"].get<std::string>().empty() ||
-        query["statements"].size() != 1 || query["statements"][0]["node"] != bare_select()) {
-      throw Error("it is more than one expression");
-    }
-    return selected[0];
-  }
-
-  std::string print(Node expression) {
-    keep_doubles(expression);
-    Node select = bare_select();
-    select["select_list"].push_back(std::move(expression));
-    Node query{{"error", false}};
-    query["statements"][0]["node"] = std::move(select);
-    return call("json_deserialize_sql", query.dump()).substr(std::string_view("SELECT ").size());
-  }
-
-  /// Parses `pattern`, with a tree in place of each `$name`.
-  Node fill(const std::string& pattern, const std::map<std::string, Node>& parts = {}) {
-    auto [known, is_new] = patterns_.try_emplace(pattern);
-    if (is_new) known->second = parse(pattern);
-    Node filled = known->second;
-    substitute(filled, parts);
-    return filled;
-  }
-
- private:
-  std::string call(const char* function, const std::string& argument) {
-    return *sandbox_.run(message("SELECT {}({})", function, quote_text(argument))).texts()[0][0];
-  }
-
-  Node parse_select(const std::string& list) {
-    Node query = Node::parse(call("json_serialize_sql", "SELECT " + list), nullptr, false);
-    if (query.is_discarded()) throw Error("it holds a number that is out of range");
-    return query;
-  }
-
-  const Node& bare_select() {
-    static const Node select = [this] {
-      Node node = parse_select("1")["statements"][0]["node"];
-      node["select_list"].clear();
-      return node;
-    }();
-    return select;
-  }
-
-  static void substitute(Node& node, const std::map<std::string, Node>& parts) {
-    if (is(node, "PARAMETER")) {
-      node = parts.at(node["identifier"]);
-      node["alias"] = "";
-    } else {
-      for_each_child(node, [&](Node& child) { substitute(child, parts); });
-    }
-  }
-
-  /// DuckDB prints 1e3 as 1000.0, which it would read back as a DECIMAL.
-  void keep_doubles(Node& node) {
-    if (is(node, "CONSTANT") && node["value"]["type"]["id"] == "DOUBLE") {
-      const Node alias = node["alias"];
-      node = fill(message("'{}'::DOUBLE", node["value"]["value"].dump()));
-      node["alias"] = alias;
-    } else {
-      for_each_child(node, [&](Node& child) { keep_doubles(child); });
-    }
-  }
-
-  Connection& sandbox_;
-  std::map<std::string, Node> patterns_;
-};
 
 /// Makes an expression report its failures. Each operation that can fail becomes its twin that
 /// gives NULL instead, inside a COALESCE whose second half looks at why. DuckDB computes that half
@@ -270,14 +163,6 @@ std::string guard_expression(Connection& sandbox, const std::string& text, int n
   Node guarded = Guard(parser, number).guarded(written);
   // The line break ends any comment.
   return message("({}\n)", guarded == written ? text : parser.print(std::move(guarded)));
-}
-
-bool needs_quotes(Connection& sandbox, const std::string& name) {
-  try {
-    return !is(Parser(sandbox).parse(name), "COLUMN_REF");
-  } catch (const Error&) {
-    return true;
-  }
 }
 
 }  // namespace millrace::sql

@@ -19,7 +19,4 @@ inline constexpr const char* kRowColumn = "millrace row";
 /// Throws Error for bad syntax, and PipelineError for what an expression may not hold.
 std::string guard_expression(Connection& sandbox, const std::string& text, int number);
 
-/// Whether SQL reads `name`, without quotes, as something other than a column.
-bool needs_quotes(Connection& sandbox, const std::string& name);
-
 }  // namespace millrace::sql

@@ -1,0 +1,81 @@
+#include "operators/rows/lookup_join.h"
+#include "operators/rows/sql_step.h"
+#include "yaml/catalogue.h"
+#include "yaml/transforms/schema_option.h"
+
+namespace millrace {
+namespace {
+
+using enum Option::Type;
+
+/// Names that both sides use, or a map from the rows' names to the table's.
+std::vector<LookupJoin::Pair> parse_pairs(const Config& config) {
+  std::vector<LookupJoin::Pair> pairs;
+  if (config.is_map()) {
+    for (const Config::Entry& entry : config.entries()) {
+      pairs.push_back({entry.key, entry.value.text()});
+    }
+  } else {
+    for (const std::string& name : config.texts()) pairs.push_back({name, name});
+  }
+  return pairs;
+}
+
+Transform build_lookup_join(const StepSpec& step) {
+  using enum LookupJoin::Unmatched;
+  const Config& config = step.config;
+  LookupJoin options{.table = {.path = config["path"].text(),
+                               .query = config["query"].maybe(&Config::sql).value_or(""),
+                               .refresh = config["refresh"].maybe(&Config::duration),
+                               .schema = schema_in(config["schema"])},
+                     .key = parse_pairs(config["key"]),
+                     .fields = parse_pairs(config["fields"]),
+                     .many = config["many"].flag_or(false)};
+  if (const Config unmatched = config["unmatched"]) {
+    options.unmatched = unmatched.choice<LookupJoin::Unmatched>(
+        {{"keep", keep}, {"drop", drop}, {"dead_letter", dead_letter}});
+  }
+  return plan_lookup_join(step.input(), std::move(options));
+}
+
+Transform build_sql(const StepSpec& step) {
+  const Config query = step.config["query"];
+  return query.blame(
+      [&] { return plan_sql(step.name, step.inputs, step.input_names, query.sql()); });
+}
+
+}  // namespace
+
+void add_query_steps(Catalogue& catalogue) {
+  catalogue.add(
+      {.name = "LookupJoin",
+       .summary = "Adds to each row the columns of a table's row that has its key.",
+       .options =
+           {{"path", text, "A CSV, JSON or Parquet file or glob. With `query`, a DuckDB database.",
+             kRequired},
+            {"query", text, "The SELECT that gives the table."},
+            schema_option(),
+            {"refresh", duration, "How often to read the table again. By default, once a run."},
+            {"key", any, "The fields to match, or a map from each to the table's column.",
+             kRequired},
+            {"fields", any,
+             "The columns to add, or a map from new names to them. By default, all but the key."},
+            {.name = "unmatched",
+             .type = choice,
+             .help = "What becomes of a row with no match. By default it is kept, with NULLs.",
+             .choices = {"keep", "drop", "dead_letter"}},
+            {"many", flag,
+             "Whether a row may match several, and go on once for each. By default it is a dead "
+             "letter."}},
+       .build = build_lookup_join});
+  catalogue.add({.name = "Sql",
+                 .summary = "Runs a query over its inputs, a row or a window at a time.",
+                 .options = {{"query", text,
+                              "A SELECT whose tables are the inputs. A lone input is also "
+                              "PCOLLECTION.",
+                              kRequired}},
+                 .inputs = StepType::Inputs::several,
+                 .build = build_sql});
+}
+
+}  // namespace millrace

@@ -1,0 +1,67 @@
+#include "operators/rows/assign_timestamps.h"
+#include "operators/rows/explode.h"
+#include "operators/rows/flatten.h"
+#include "operators/rows/partition.h"
+#include "yaml/catalogue.h"
+#include "yaml/transforms/expressions.h"
+
+namespace millrace {
+namespace {
+
+using enum Option::Type;
+
+Transform build_partition(const StepSpec& step) {
+  require_sql(step.config);
+  return plan_partition(step.input(),
+                        {.by = parse_expression(step.config["by"]),
+                         .outputs = step.config["outputs"].texts(),
+                         .unknown_output = step.config["unknown_output"].maybe(&Config::text)});
+}
+
+Transform build_explode(const StepSpec& step) {
+  return plan_explode(step.input(), step.config["fields"].texts(),
+                      step.config["cross_product"].maybe(&Config::flag));
+}
+
+Transform build_flatten(const StepSpec& step) {
+  return plan_flatten(step.inputs, step.input_names);
+}
+
+Transform build_assign_timestamps(const StepSpec& step) {
+  require_sql(step.config);
+  return plan_assign_timestamps(step.input(), parse_expression(step.config["timestamp"]));
+}
+
+}  // namespace
+
+void add_reshaping_steps(Catalogue& catalogue) {
+  catalogue.add(
+      {.name = "Partition",
+       .summary = "Sends each row to one of several named outputs.",
+       .options = {{"by", any, "An expression for the name of the row's output.", kRequired},
+                   {"outputs", texts, "The names of the outputs.", kRequired},
+                   {"unknown_output", text,
+                    "The output for any other name. Without it, such rows are dead letters."},
+                   language_option()},
+       .build = build_partition});
+  catalogue.add({.name = "Explode",
+                 .summary = "Makes a row for each item of a list.",
+                 .options = {{"fields", texts, "The lists.", kRequired},
+                             {"cross_product", flag,
+                              "For several lists: every combination of their items, or the items "
+                              "side by side."}},
+                 .build = build_explode});
+  catalogue.add({.name = "Flatten",
+                 .summary = "Merges inputs that have the same fields.",
+                 .inputs = StepType::Inputs::several,
+                 .build = build_flatten});
+  catalogue.add(
+      {.name = "AssignTimestamps",
+       .summary = "Sets each row's event time.",
+       .options = {{"timestamp", any,
+                    "An expression for a timestamp, a date, or seconds since 1970.", kRequired},
+                   language_option()},
+       .build = build_assign_timestamps});
+}
+
+}  // namespace millrace
