@@ -29,8 +29,11 @@ void report(duckdb_function_info /*info*/, duckdb_data_chunk arguments, duckdb_v
 }
 
 std::shared_ptr<Database> open_sandbox() {
-  auto database = Database::in_memory(
-      {{"threads", "1"}, {"enable_external_access", "false"}, {"temp_directory", ""}});
+  auto database = Database::in_memory({{"threads", "1"}});
+  Connection setup(database);
+  setup.run(
+      "SET temp_directory = ''; SET GLOBAL ieee_floating_point_ops = false;"
+      "SET enable_external_access = false; SET lock_configuration = true");
 
   const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> owned(
       duckdb_create_scalar_function());
@@ -43,9 +46,8 @@ std::shared_ptr<Database> open_sandbox() {
   duckdb_scalar_function_set_volatile(function);
   duckdb_scalar_function_set_special_handling(function);
   duckdb_scalar_function_set_function(function, report);
-  invariant(
-      duckdb_register_scalar_function(Connection(database).handle(), function) == DuckDBSuccess,
-      "a new database takes our function");
+  invariant(duckdb_register_scalar_function(setup.handle(), function) == DuckDBSuccess,
+            "a new database takes our function");
   return database;
 }
 
@@ -63,9 +65,7 @@ bool is_caused_by_data(const Error& error) {
 
 Connection connect_to_sandbox() {
   static const std::shared_ptr<Database> database = open_sandbox();
-  Connection connection(database);
-  connection.run("SET ieee_floating_point_ops = false");
-  return connection;
+  return Connection(database);
 }
 
 std::expected<ColumnsPtr, std::string> try_query(Statement& query) {
