@@ -58,6 +58,12 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string> ch
   if (distance(nearest) <= std::max<std::size_t>(2, typed.size() / 3)) {
     return message("Did you mean `{}`?", nearest);
   }
+  const auto holds_it = [lower = to_lower(typed)](const std::string& choice) {
+    return to_lower(choice).contains(lower);
+  };
+  if (typed.size() > 3 && std::ranges::count_if(choices, holds_it) == 1) {
+    return message("Did you mean `{}`?", *std::ranges::find_if(choices, holds_it));
+  }
   return message("The choices are: {}.", join(choices));
 }
 
