@@ -1,9 +1,9 @@
 #include "cli/millrace_command.h"
 
-#include <memory>
-
+#include "cli/generate_command.h"
 #include "cli/job_commands.h"
 #include "cli/run_flags.h"
+#include "cli/run_tests.h"
 #include "cli/sql_command.h"
 #include "host/disk.h"
 #include "yaml/pipeline_file.h"
@@ -60,11 +60,15 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
       {"--pipeline", "FILE", "The job's pipeline (default: the one job that has run here)"},
       variable};
   const DefineJob define = std::bind_front(define_job, std::cref(catalogue));
+  const Command test{"test", "Run a pipeline's tests", pipeline, [&](const Arguments& arguments) {
+                       return run_tests(load_pipeline(arguments.text("PIPELINE"), arguments),
+                                        catalogue);
+                     }};
   return run_command_line(
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
-      {run_command(pipeline, define), check_command(pipeline, define), sql_command(),
+      {run_command(pipeline, define), check_command(pipeline, define), test, sql_command(),
        status_command(any_job, define), drain_command(any_job, define),
-       state_command(any_job, define)},
+       state_command(any_job, define), generate_command()},
       argc, argv);
 }
 
