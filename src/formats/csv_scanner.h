@@ -1,11 +1,11 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "formats/lanes.h"
 
 namespace millrace {
 
@@ -92,20 +92,14 @@ class CsvScanner {
     return stop == dialect_.line_end ? CsvStop::line_end : CsvStop::stray_quote;
   }
 
-  /// Looks at eight bytes at a time. Most cells are too short to repay a call to memchr().
-  const char* find_either(unsigned char one, unsigned char other) const {
-    constexpr std::uint64_t kEachByte = 0x0101010101010101;
-    const auto zero_bytes = [](std::uint64_t lanes) {
-      return (lanes - kEachByte) & ~lanes & (kEachByte * 0x80);
-    };
+  const char* find_either(char one, char other) const {
     const char* at = at_;
-    for (std::uint64_t lanes = 0; end_ - at >= 8; at += 8) {
-      std::memcpy(&lanes, at, sizeof lanes);
-      const std::uint64_t found =
-          zero_bytes(lanes ^ (kEachByte * one)) | zero_bytes(lanes ^ (kEachByte * other));
-      if (found != 0) return at + std::countr_zero(found) / 8;
+    for (; at + kLanes <= end_; at += kLanes) {
+      const Lanes lanes = load_lanes(at);
+      const Lanes found = lanes_equal_to(lanes, one) | lanes_equal_to(lanes, other);
+      if (found != 0) return at + first_lane(found);
     }
-    while (at != end_ && *at != static_cast<char>(one) && *at != static_cast<char>(other)) ++at;
+    while (at != end_ && *at != one && *at != other) ++at;
     return at;
   }
 

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "base/text.h"
+#include "formats/json_cursor.h"
 #include "formats/json_syntax.h"
 
 namespace millrace {
@@ -13,38 +14,31 @@ namespace {
 
 /// What a name in an object, or an item of a list, is read into.
 struct Target {
-  std::string name;
+  SpelledName spelled;
   /// Null if the schema lacks the name.
   ColumnBuilder* column = nullptr;
-  std::int64_t* unknown_count = nullptr;
-  /// The name is written in JSON just as it is.
-  bool needs_no_escape = false;
-
   /// Records mostly repeat the order of the one before: these are the members that last came
   /// first in this object, and after this member.
   Target* first = nullptr;
   Target* next = nullptr;
-  /// A record's fields and the unknown names met in it, or a list's item under the empty name.
-  std::unordered_map<std::string_view, Target*> members;
 
-  /// `key` is just past a name's opening quote.
-  bool is_named(const char* key, const char* end) const {
-    return needs_no_escape && std::ssize(name) < end - key && key[name.size()] == '"' &&
-           std::memcmp(key, name.data(), name.size()) == 0;
-  }
+  std::string name;
+  std::int64_t* unknown_count = nullptr;
+  /// A record's fields and the unknown names met in it, or a list's item.
+  std::unordered_map<std::string_view, Target*> members;
 };
 
 }  // namespace
 
+/// Reads each value straight into its column. What is rare is left to simdjson: strings with
+/// escapes or beyond ASCII, and saying what is wrong with a broken record.
 class JsonReader::Walk {
  public:
   explicit Walk(RowBuilder& rows) : rows_(rows), row_(target_of(rows.row())) {}
 
   bool read_row(std::string_view json) {
-    ondemand::document document;
-    ondemand::object object;
-    if (begin(json, document) && !document.get_object().get(object) &&
-        read_object(object, row_, nullptr, 1) && document.at_end()) [[likely]] {
+    in_ = JsonCursor(json);
+    if (in_.peek() == '{' && read_object(row_, nullptr, 1) && in_.done()) [[likely]] {
       return true;
     }
     if (!rows_.check_utf8(json)) return false;
@@ -59,33 +53,21 @@ class JsonReader::Walk {
   }
 
   bool read_value(std::string_view json, ColumnBuilder& column, const Place& place) {
-    // On Demand has a separate interface for a scalar that stands alone.
-    wrapped_.assign("[").append(json).append("]").append(kRecordPadding, ' ');
-    json = std::string_view(wrapped_).substr(0, json.size() + 2);
-    if (const auto error = json_syntax_error(parser_, json)) {
-      return rows_.fail(Failure::invalid,
-                        message("`{}` is not valid JSON: {}", place.path(), *error));
+    padded_.assign(json).append(kRecordPadding, ' ');
+    const JsonCursor start({padded_.data(), json.size()});
+    in_ = start;
+    if (!skip_value(1) || !in_.done()) {
+      return rows_.fail(Failure::invalid, message("`{}` is {}, which is not valid JSON",
+                                                  place.path(), excerpt(json)));
     }
-    ondemand::document document;
-    ondemand::value value;
-    std::size_t count = 0;
-    if (!begin(json, document) || document.count_elements().get(count) || count != 1 ||
-        document.at(0).get(value)) {
-      return rows_.fail(Failure::invalid, message("`{}` is not one JSON value", place.path()));
-    }
-    return read(value, *row_.members.at(column.declared().name()), place, 1);
+    in_ = start;
+    return read(*row_.members.at(column.declared().name()), place, 1);
   }
 
  private:
-  Target& add_target(std::string_view name) {
-    const auto is_plain = [](char letter) { return letter != '"' && letter != '\\'; };
-    return targets_.emplace_back(
-        Target{.name = std::string(name), .needs_no_escape = std::ranges::all_of(name, is_plain)});
-  }
-
   Target& target_of(ColumnBuilder& column) {
-    Target& target = add_target(column.declared().name());
-    target.column = &column;
+    Target& target =
+        targets_.emplace_back(Target{.column = &column, .name = column.declared().name()});
     Target** link = &target.first;
     for (ColumnBuilder& child : column.children()) {
       *link = &target_of(child);
@@ -95,49 +77,59 @@ class JsonReader::Walk {
     return target;
   }
 
-  bool begin(std::string_view json, ondemand::document& document) {
-    end_ = json.end();
-    has_escapes_ = json.contains('\\');
-    return !parser_.iterate(padded(json)).get(document);
+  /// The text lasts until the next string is taken.
+  std::optional<std::string_view> take_string() {
+    const std::optional<std::string_view> plain = in_.take_plain_string();
+    return plain || in_.peek() != '"' ? plain : json_string_value(parser_, in_.take_token());
   }
 
-  Target* look_up(ondemand::field& field, Target& object, const Place* place) {
-    std::string_view name;
-    if (field.unescaped_key(false).get(name)) return nullptr;
-    if (const auto known = object.members.find(name); known != object.members.end()) {
-      return known->second;
+  [[gnu::noinline]] Target* take_name(Target& object, const Place* place) {
+    const char* const start = in_.at();
+    const std::optional<std::string_view> name = take_string();
+    if (!name || !in_.take(':')) return nullptr;
+    auto member = object.members.find(*name);
+    if (member == object.members.end()) {
+      Target& unknown = targets_.emplace_back(Target{
+          .name = std::string(*name), .unknown_count = &rows_.unknown_count({place, *name})});
+      member = object.members.emplace(unknown.name, &unknown).first;
     }
-    Target& unknown = add_target(name);
-    unknown.unknown_count = &rows_.unknown_count({place, name});
-    return object.members[unknown.name] = &unknown;
+    member->second->spelled.assign({start, in_.at()});
+    return member->second;
   }
 
-  bool read_object(ondemand::object& object, Target& target, const Place* place, int depth) {
+  /// Calls `step()` with the walk's cursor standing in for `in`, which can then live in registers.
+  bool aside(JsonCursor& in, auto step) {
+    in_ = in;
+    const bool succeeded = step();
+    in = in_;
+    return succeeded;
+  }
+
+  [[gnu::flatten]] bool read_object(Target& target, const Place* place, int depth) {
     ColumnBuilder& record = *target.column;
     const std::uint32_t row = record.size();
     std::size_t filled = 0;
     Target** expected = &target.first;
-    for (auto listed : object) {
-      if (listed.error()) return false;
-      ondemand::field& field = listed.value_unsafe();
-      if (*expected == nullptr || !(*expected)->is_named(field.key().raw(), end_)) [[unlikely]] {
-        *expected = look_up(field, target, place);
-        if (*expected == nullptr) return false;
+    JsonCursor in = in_;
+    const bool is_whole = in.take_each('}', [&] {
+      if (*expected == nullptr || !in.take((*expected)->spelled)) [[unlikely]] {
+        if (!aside(in, [&] { return *expected = take_name(target, place); })) return false;
       }
       Target& member = **expected;
       expected = &member.next;
-      const Place here{place, member.name};
       if (member.column == nullptr) {
-        if (!read_unknown(field.value(), member, here, depth)) return false;
-        continue;
+        return aside(in, [&] { return read_unknown(member, {place, member.name}, depth); });
       }
       if (member.column->size() == row) [[likely]] {
         ++filled;
       } else {
         member.column->truncate(row);  // Of two members with one name, the last counts.
       }
-      if (!read(field.value(), member, here, depth)) return false;
-    }
+      return read_plain(in, *member.column) ||
+             aside(in, [&] { return read(member, {place, member.name}, depth); });
+    });
+    in_ = in;
+    if (!is_whole) return false;
     if (filled < record.children().size()) {
       for (ColumnBuilder& column : record.children()) {
         if (column.size() == row && !rows_.append_null(column, {place, column.declared().name()})) {
@@ -149,96 +141,87 @@ class JsonReader::Walk {
     return true;
   }
 
-  bool read_list(ondemand::value& value, Target& target, const Place& place, int depth) {
-    Place here{.parent = &place, .index = 0};
-    for (auto item : value.get_array()) {
-      if (item.error() || !read(item.value_unsafe(), *target.first, here, depth)) return false;
-      ++*here.index;
-    }
+  bool read_list(Target& target, const Place& place, int depth) {
+    std::uint32_t index = 0;
+    Target& item = *target.first;
+    const bool is_whole = in_.take_each(']', [&] {
+      const Place here{.parent = &place, .index = index++};
+      return read_plain(in_, *item.column) || read(item, here, depth);
+    });
     target.column->end_list();
+    return is_whole;
+  }
+
+  [[gnu::noinline]] bool read_unknown(Target& target, const Place& place, int depth) {
+    const char* const start = in_.at();
+    return skip_value(depth) && rows_.unknown_field(place, *target.unknown_count, since(start));
+  }
+
+  /// Reads a value that is spelled as nearly all of its type are, or else takes nothing.
+  bool read_plain(JsonCursor& in, ColumnBuilder& column) {
+    const auto append = [&](const auto& value) {
+      if (value) column.append(*value);
+      return value.has_value();
+    };
+    if (column.kind() == Kind::integer) return append(in.take_plain_integer());
+    if (column.kind() == Kind::boolean) return append(in.take_boolean());
+    JsonCursor ahead = in;
+    const std::optional<std::string_view> text = ahead.take_plain_string();
+    if (!text || column.holds_json() || !rows_.values().append_text(*text, column)) return false;
+    in = ahead;
     return true;
   }
 
-  /// Checks a value, and gives its text.
-  static std::optional<std::string_view> text_of(ondemand::value& value, int depth) {
-    const std::string_view token = token_of(value);
-    if (check_json(value, depth)) return std::nullopt;
-    if (!token.starts_with('{') && !token.starts_with('[')) return token;
-    const char* after = nullptr;
-    if (value.current_location().get(after)) return std::nullopt;
-    return trimmed_right({token.data(), after});
-  }
-
-  bool read_unknown(ondemand::value& value, Target& target, const Place& place, int depth) {
-    const std::optional<std::string_view> json = text_of(value, depth);
-    return json && rows_.unknown_field(place, *target.unknown_count, *json);
-  }
-
-  [[gnu::always_inline]] bool read(ondemand::value& value, Target& target, const Place& place,
-                                   int depth) {
+  [[gnu::noinline]] bool read(Target& target, const Place& place, int depth) {
     ColumnBuilder& column = *target.column;
-    const std::string_view token = token_of(value);
-    if (column.kind() == Kind::integer) {
-      if (const std::optional<std::int64_t> plain = parse_plain_integer(token)) {
-        column.append(*plain);
-        return true;
-      }
+    const Kind kind = column.kind();
+    const char* const start = in_.at();
+    const char first = in_.peek();
+    if (first == '"' && !column.holds_json()) {
+      const std::optional<std::string_view> text = take_string();
+      return text && accept(rows_.values().append_text(*text, column), place, start, column);
     }
-    if (!token.starts_with('"') || column.holds_json()) {
-      return read_unquoted(value, token, target, place, depth);
+    if (first == '{' && kind == Kind::record) return read_object(target, &place, depth + 1);
+    if (first == '[' && kind == Kind::list) return read_list(target, place, depth + 1);
+
+    if (!skip_value(depth)) return false;
+    const std::string_view json = since(start);
+    if (first == 'n') return rows_.append_null(column, place);
+    if (first == '-' || is_digit(first)) {
+      return accept(rows_.values().append_number(json, column), place, start, column);
     }
-    // A string with no escape is read where it lies.
-    std::string_view text(token.data() + 1, token.size() - 2);
-    const bool is_escaped = has_escapes_ && text.contains('\\');
-    if (is_escaped ? value.get_string(false).get(text) : value.get_raw_json_string().error()) {
-      return false;
+    const bool is_boolean = first == 't' || first == 'f';
+    if (!column.holds_json() && !(is_boolean && kind == Kind::text)) {
+      return rows_.fail(Misfit::spelling, place, json, column);
     }
-    const Parsed<void> parsed = rows_.values().append_text(text, column);
-    return parsed || rows_.fail(parsed.error(), place, token, column);
+    column.append_text(json);
+    return true;
   }
 
-  bool read_unquoted(ondemand::value& value, std::string_view token, Target& target,
-                     const Place& place, int depth);
+  bool accept(Parsed<void> parsed, const Place& place, const char* start, ColumnBuilder& column) {
+    return parsed || rows_.fail(parsed.error(), place, since(start), column);
+  }
+
+  /// Checks a value and keeps nothing of it. `depth` counts the records and lists around it.
+  bool skip_value(int depth) {
+    const char first = in_.peek();
+    if (first == '"') return take_string().has_value();
+    if (first != '{' && first != '[') return is_json_word_or_number(in_.take_token());
+    if (depth >= kMaxNesting) return false;
+    if (first == '[') return in_.take_each(']', [&] { return skip_value(depth + 1); });
+    return in_.take_each('}',
+                         [&] { return take_string() && in_.take(':') && skip_value(depth + 1); });
+  }
+
+  std::string_view since(const char* start) const { return trimmed_right({start, in_.at()}); }
 
   RowBuilder& rows_;
   std::deque<Target> targets_;
   Target& row_;
+  JsonCursor in_;
   ondemand::parser parser_;
-  /// Of the text in hand.
-  const char* end_ = nullptr;
-  bool has_escapes_ = false;
-  std::string wrapped_;
+  std::string padded_;
 };
-
-bool JsonReader::Walk::read_unquoted(ondemand::value& value, std::string_view token, Target& target,
-                                     const Place& place, int depth) {
-  ColumnBuilder& column = *target.column;
-  const Kind kind = column.kind();
-  const bool is_boolean = token == "true" || token == "false";
-  if (is_boolean && kind == Kind::boolean) {
-    column.append(token == "true");
-    return true;
-  }
-  if (token == "null") return rows_.append_null(column, place);
-  if (kind == Kind::record && token.starts_with('{')) {
-    ondemand::object object;
-    return !value.get_object().get(object) && read_object(object, target, &place, depth + 1);
-  }
-  if (kind == Kind::list && token.starts_with('[')) {
-    return read_list(value, target, place, depth + 1);
-  }
-  if (is_json_number(token)) {
-    const Parsed<void> parsed = rows_.values().append_number(token, column);
-    return parsed || rows_.fail(parsed.error(), place, token, column);
-  }
-  const std::optional<std::string_view> json = text_of(value, depth);
-  if (!json) return false;
-  if (!column.holds_json() && !(is_boolean && kind == Kind::text)) {
-    return rows_.fail(Misfit::spelling, place, *json, column);
-  }
-  column.append_text(*json);
-  return true;
-}
 
 JsonReader::JsonReader(RowBuilder& rows) : walk_(std::make_unique<Walk>(rows)) {}
 JsonReader::~JsonReader() = default;

@@ -1,7 +1,6 @@
 #include "formats/json_syntax.h"
 
 #include "base/text.h"
-#include "formats/numbers.h"
 #include "formats/row_builder.h"
 
 namespace millrace {
@@ -10,6 +9,10 @@ namespace {
 static_assert(kRecordPadding >= simdjson::SIMDJSON_PADDING);
 
 using simdjson::error_code;
+
+/// Reads a value through, since On Demand checks only what it is asked for. `depth` counts the
+/// records and lists around it.
+error_code check_json(ondemand::value& value, int depth);
 
 error_code check_object(ondemand::value& value, int depth) {
   for (auto member : value.get_object()) {
@@ -28,6 +31,16 @@ error_code check_array(ondemand::value& value, int depth) {
     if (const error_code error = check_json(item, depth)) return error;
   }
   return simdjson::SUCCESS;
+}
+
+error_code check_json(ondemand::value& value, int depth) {
+  const std::string_view token = token_of(value);
+  if (token.starts_with('{') || token.starts_with('[')) {
+    if (depth >= kMaxNesting) return simdjson::DEPTH_ERROR;
+    return token.front() == '{' ? check_object(value, depth + 1) : check_array(value, depth + 1);
+  }
+  if (token.starts_with('"')) return value.get_string(false).error();
+  return is_json_word_or_number(token) ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
 }
 
 std::string cause_of(error_code error) {
@@ -50,16 +63,14 @@ std::string cause_of(error_code error) {
 
 bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
 
-error_code check_json(ondemand::value& value, int depth) {
-  const std::string_view token = token_of(value);
-  if (token.starts_with('{') || token.starts_with('[')) {
-    if (depth >= kMaxNesting) return simdjson::DEPTH_ERROR;
-    return token.front() == '{' ? check_object(value, depth + 1) : check_array(value, depth + 1);
+std::optional<std::string_view> json_string_value(ondemand::parser& parser,
+                                                  std::string_view token) {
+  ondemand::document document;
+  std::string_view text;
+  if (parser.iterate(padded(token)).get(document) || document.get_string(false).get(text)) {
+    return std::nullopt;
   }
-  if (token.starts_with('"')) return value.get_string(false).error();
-  const bool is_value =
-      token == "true" || token == "false" || token == "null" || is_json_number(token);
-  return is_value ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
+  return text;
 }
 
 std::optional<std::string> json_syntax_error(ondemand::parser& parser, std::string_view json) {

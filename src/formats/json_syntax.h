@@ -6,7 +6,7 @@
 
 #include <simdjson.h>
 
-#include "formats/scanner.h"
+#include "formats/numbers.h"
 
 namespace millrace {
 
@@ -17,9 +17,13 @@ inline std::string_view token_of(ondemand::value& value) {
   return trimmed_right(value.raw_json_token());
 }
 
-/// Reads a value through, since On Demand checks only what it is asked for. `depth` counts the
-/// records and lists around it.
-simdjson::error_code check_json(ondemand::value& value, int depth);
+inline bool is_json_word_or_number(std::string_view token) {
+  return token == "null" || token == "true" || token == "false" || is_json_number(token);
+}
+
+/// What a string with its quotes stands for, until the parser is next used. Nothing if it is
+/// broken.
+std::optional<std::string_view> json_string_value(ondemand::parser& parser, std::string_view token);
 
 /// Why the text is not one JSON object or array, for a person. Nothing if it is one. It must be
 /// followed by kRecordPadding readable bytes.

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string_view>
 
+#include "formats/lanes.h"
 #include "formats/misfit.h"
 #include "formats/scanner.h"
 
@@ -50,35 +50,40 @@ bool fits_real(const Numeral& numeral);
 
 /// Eight digits at once, or nothing if a byte is not one.
 inline std::optional<std::uint32_t> eight_digits(const char* text) {
-  constexpr std::uint64_t kEachByte = 0x0101010101010101;
-  std::uint64_t lanes = 0;
-  std::memcpy(&lanes, text, sizeof lanes);
-  lanes ^= kEachByte * '0';
-  if (((lanes + kEachByte * (0x80 - 10)) | lanes) & (kEachByte * 0x80)) return std::nullopt;
+  Lanes lanes = load_lanes(text) ^ (kEachLane * '0');
+  if (((lanes + kEachLane * (0x80 - 10)) | lanes) & kHighBits) return std::nullopt;
   lanes = (lanes * 10 + (lanes >> 8)) & 0x00FF00FF00FF00FF;
   lanes = (lanes * 100 + (lanes >> 16)) & 0x0000FFFF0000FFFF;
   return static_cast<std::uint32_t>(lanes * 10'000 + (lanes >> 32));
 }
 
-/// Nearly every integer: a minus or none, and up to 18 digits with no needless zero before them.
-/// Anything else is for Numeral to judge.
-inline std::optional<std::int64_t> parse_plain_integer(std::string_view text) {
-  const bool negative = text.starts_with('-');
-  text.remove_prefix(negative ? 1 : 0);
-  if (text.empty() || text.size() > 18 || (text.size() > 1 && text.front() == '0')) {
-    return std::nullopt;
-  }
+struct PlainInteger {
   std::int64_t value = 0;
-  for (; text.size() >= 8; text.remove_prefix(8)) {
-    const std::optional<std::uint32_t> digits = eight_digits(text.data());
-    if (!digits) return std::nullopt;
-    value = value * 100'000'000 + *digits;
+  /// How many bytes it takes up. Zero if there is none.
+  std::size_t size = 0;
+};
+
+/// Nearly every integer: a minus or none, and up to 18 digits with no needless zero before them.
+/// Anything else is for Numeral to judge. It looks at no more than `most` bytes.
+inline PlainInteger plain_integer_at(const char* text, std::size_t most = 20) {
+  const bool negative = most > 0 && *text == '-';
+  const std::size_t start = negative ? 1 : 0;
+  std::size_t size = start;
+  std::uint64_t value = 0;
+  for (; size + kLanes <= most; size += kLanes) {
+    const std::optional<std::uint32_t> eight = eight_digits(text + size);
+    if (!eight) break;
+    value = value * 100'000'000 + *eight;
   }
-  for (const char digit : text) {
-    if (!is_digit(digit)) return std::nullopt;
-    value = value * 10 + (digit - '0');
-  }
-  return negative ? -value : value;
+  for (; size < most && is_digit(text[size]); ++size) value = value * 10 + (text[size] - '0');
+  const std::size_t digits = size - start;
+  if (digits == 0 || digits > 18 || (digits > 1 && text[start] == '0')) return {};
+  return {static_cast<std::int64_t>(negative ? -value : value), size};
+}
+
+inline std::optional<std::int64_t> parse_plain_integer(std::string_view text) {
+  const PlainInteger integer = plain_integer_at(text.data(), text.size());
+  return integer.size == text.size() && !text.empty() ? std::optional(integer.value) : std::nullopt;
 }
 
 }  // namespace millrace
