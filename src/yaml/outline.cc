@@ -98,7 +98,7 @@ class Outliner {
     step.type = &catalogue_.at(spec["type"]);
     refuse_beam_keys(spec);
     for (const Config::Entry& entry : spec.entries()) {
-      if (entry.key != "windowing" &&
+      if (entry.key != "type" && entry.key != "windowing" &&
           std::ranges::contains(step.type->options, entry.key, &Option::name)) {
         entry.place.fail(message("`{}` belongs inside the step's `config`.", entry.key));
       }
