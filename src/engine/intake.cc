@@ -140,7 +140,10 @@ void Intake::stamp_rows(Feed& feed, Round& round) {
   Yield& yield = round.turns[feed.id].yield;
   yield.account.in = std::ssize(decoded.origin.records);
   yield.account.counts = std::move(decoded.counts);
-  decoded.origin.first_position = feed.watermarks.skip_lines(reading.partition, decoded.extent);
+  if (decoded.extent > 0) {
+    decoded.origin.first_position =
+        feed.watermarks.skip_lines(reading.partition, decoded.extent) + 1;
+  }
 
   Batch batch{.columns = std::move(decoded.columns),
               .records = share(std::move(decoded.records)),
