@@ -1,5 +1,6 @@
 # The tools live in the user's cache, named after environment.yml so that checkouts share them.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/millrace
+export MILLRACE_CACHE := $(CACHE)
 export MILLRACE_ENV := $(CACHE)/env-$(shell sha256sum environment.yml | cut -c1-12)
 export PATH := $(MILLRACE_ENV)/bin:$(PATH)
 export CCACHE_DIR ?= $(CACHE)/ccache
@@ -12,7 +13,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 JOBS ?= $(shell nproc)
 TARGET ?= all
 
-.PHONY: build demo test lint format shell clean
+.PHONY: build demo test services lint format shell clean
 
 build: $(BUILD)/build.ninja
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
@@ -24,6 +25,10 @@ demo: build
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS)
+
+# Runs the servers that the connectors are tested against: all of them, or SERVERS="postgres".
+services: $(MILLRACE_ENV)/.complete
+	@PYTHONPATH=tests python -m services $(SERVERS)
 
 lint: build/build.ninja
 	@scripts/lint.sh $(FILES)

@@ -1,4 +1,5 @@
 import pytest
+from services import all_servers
 from support.workspace import Workspace
 
 
@@ -7,3 +8,17 @@ def work(tmp_path):
     workspace = Workspace(tmp_path)
     yield workspace
     workspace.kill_jobs()
+
+
+def server_fixture(kind):
+    """Each pytest worker starts its own server when first asked, so a test may restart it."""
+
+    @pytest.fixture(scope="session", name=kind.name)
+    def running(tmp_path_factory):
+        with kind(tmp_path_factory.mktemp(kind.name)) as server:
+            yield server
+
+    return running
+
+
+globals().update({name: server_fixture(kind) for name, kind in all_servers().items()})
