@@ -42,7 +42,7 @@ std::string enrol(Definition definition) {
 }
 
 struct Scan {
-  BatchTable::Opener open;
+  BatchTable::Supplier supplier;
   std::vector<idx_t> columns;
 };
 
@@ -82,7 +82,7 @@ void bind(duckdb_bind_info info) {
 
 void start_scan(duckdb_init_info info) {
   const auto& table = *static_cast<const Definition*>(duckdb_init_get_bind_data(info));
-  auto* scan = new Scan{table.open};
+  auto* scan = new Scan{table.open()};
   duckdb_init_set_init_data(info, scan, destroy<Scan>);
   for (idx_t i = 0; i < duckdb_init_get_column_count(info); ++i) {
     scan->columns.push_back(duckdb_init_get_column_index(info, i));
@@ -97,7 +97,7 @@ void start_thread(duckdb_init_info info) {
 void fill(duckdb_function_info info, duckdb_data_chunk chunk) {
   const auto& scan = *static_cast<const Scan*>(duckdb_function_get_init_data(info));
   auto& [next, batch, rows_left] = *static_cast<Cursor*>(duckdb_function_get_local_init_data(info));
-  if (!next) next = scan.open();
+  if (!next) next = scan.supplier;
   while (rows_left.empty()) {
     batch = next();
     if (!batch) return;
@@ -124,12 +124,12 @@ void fill_guarded(duckdb_function_info info, duckdb_data_chunk chunk) {
 
 }  // namespace
 
-BatchTable::BatchTable(SchemaPtr schema, Supplier supplier, int threads)
+BatchTable::BatchTable(SchemaPtr schema, Supplier supplier)
     : id_(enrol({std::move(schema),
                  [shared = std::make_shared<Supplier>(std::move(supplier))]() -> Supplier {
                    return [shared] { return (*shared)(); };
                  },
-                 threads})) {}
+                 1})) {}
 
 BatchTable::BatchTable(SchemaPtr schema, Opener opener, int threads)
     : id_(enrol({std::move(schema), std::move(opener), threads})) {}

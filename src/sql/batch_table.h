@@ -11,7 +11,7 @@ namespace millrace::sql {
 
 /// Batches as a table that any Database can scan, for as long as this lives:
 ///
-///   const BatchTable rows(schema, [&] { return spool.next(); }, threads);
+///   const BatchTable rows(schema, [&] { return BatchTable::supply(batches); });
 ///   connection.run("INSERT INTO t FROM " + rows.sql());
 ///
 /// A scan sees the selected rows, and converts only the columns that the query uses.
@@ -19,14 +19,13 @@ class BatchTable {
  public:
   /// The next batch, or nothing, and nothing again if asked again. What it throws fails the query.
   using Supplier = std::function<std::optional<Batch>()>;
-  /// Starts a scan. A query that names the table twice starts two.
+  /// Starts a scan. One query can start several, even if it names the table only once.
   using Opener = std::function<Supplier()>;
 
-  /// For batches that can be read once. Up to `threads` of DuckDB's threads call `supplier` at
-  /// once. DuckDB inserts in parallel only if `preserve_insertion_order` is off.
-  BatchTable(SchemaPtr schema, Supplier supplier, int threads = 1);
-  /// For batches that can be read again. With more than one of `threads`, each that joins a scan
-  /// calls `opener`, and reads its own supplier to the end.
+  /// Every scan carries on where the last one stopped, so this is for queries that only project.
+  BatchTable(SchemaPtr schema, Supplier supplier);
+  /// Up to `threads` of DuckDB's threads join a scan, and each reads its own copy of the supplier
+  /// to the end. DuckDB inserts in parallel only if `preserve_insertion_order` is off.
   BatchTable(SchemaPtr schema, Opener opener, int threads = 1);
   BatchTable(const BatchTable&) = delete;
   BatchTable& operator=(const BatchTable&) = delete;

@@ -41,12 +41,17 @@ SpoolScan::SpoolScan(const Spool& spool, std::span<const SpooledBatch> batches, 
       schema_(scanned_schema(spool.schema(), numbered_as)),
       bounds_(bounds_of(batches)),
       table_(
-          schema_, [this] { return [this, mine = Stretch{}]() mutable { return next(mine); }; },
+          schema_, [this] { return start_scan(); },
           static_cast<int>(std::clamp<std::int64_t>(bounds_.back() / kRowGroup, 1, threads))) {}
 
-std::optional<Batch> SpoolScan::next(Stretch& mine) {
+sql::BatchTable::Supplier SpoolScan::start_scan() const {
+  const auto unclaimed = std::make_shared<std::atomic<std::int64_t>>(0);
+  return [this, unclaimed, mine = Stretch{}]() mutable { return next(mine, *unclaimed); };
+}
+
+std::optional<Batch> SpoolScan::next(Stretch& mine, std::atomic<std::int64_t>& unclaimed) const {
   if (mine.first >= mine.last) {
-    mine.first = unclaimed_.fetch_add(kRowGroup);
+    mine.first = unclaimed.fetch_add(kRowGroup);
     mine.last = std::min(mine.first + kRowGroup, bounds_.back());
     if (mine.first >= mine.last) return std::nullopt;
   }

@@ -12,7 +12,7 @@
 
 namespace millrace {
 
-/// Spooled batches, as a table that one query can scan once, on several threads.
+/// Spooled batches, as a table that DuckDB can scan on several threads.
 class SpoolScan {
  public:
   /// If `numbered_as` is given, a last column of that name holds each row's place in the order
@@ -30,15 +30,15 @@ class SpoolScan {
     std::int64_t last = 0;
   };
 
+  sql::BatchTable::Supplier start_scan() const;
   /// The next rows for a thread that has `mine` left to read.
-  std::optional<Batch> next(Stretch& mine);
+  std::optional<Batch> next(Stretch& mine, std::atomic<std::int64_t>& unclaimed) const;
 
   const Spool* spool_;
   std::span<const SpooledBatch> batches_;
   SchemaPtr schema_;
   /// Each batch's first row, and then the number of rows.
   std::vector<std::int64_t> bounds_;
-  std::atomic<std::int64_t> unclaimed_ = 0;
   sql::BatchTable table_;
 };
 
