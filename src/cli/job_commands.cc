@@ -21,7 +21,13 @@ Command job_command(Command command, const std::vector<Parameter>& flags, Define
                     Act act) {
   command.parameters.append_range(flags);
   command.run = [define = std::move(define), act](const Arguments& arguments) {
-    return act(define(arguments), arguments);
+    const JobDefinition definition = define(arguments);
+    try {
+      return act(definition, arguments);
+    } catch (const PipelineError& error) {
+      definition.locate(error);
+      throw;
+    }
   };
   return command;
 }

@@ -21,6 +21,8 @@ struct JobDefinition {
   std::string name;
   /// Empty if the arguments name no pipeline, so that only a running job can answer.
   std::function<Built()> build;
+  /// May throw a refusal again, with the place in the pipeline's file.
+  std::function<void(const PipelineError&)> locate = [](const PipelineError&) {};
 };
 
 // The commands that every program has. Each takes the program's own parameters, which `define`

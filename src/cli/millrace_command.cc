@@ -5,6 +5,7 @@
 #include "cli/run_flags.h"
 #include "cli/run_tests.h"
 #include "cli/sql_command.h"
+#include "cli/steps_command.h"
 #include "host/disk.h"
 #include "yaml/pipeline_file.h"
 
@@ -42,9 +43,12 @@ JobDefinition define_job(const Catalogue& catalogue, const Arguments& arguments)
   for (const char* parameter : {"PIPELINE", "--pipeline"}) {
     if (!arguments.has(parameter)) continue;
     const PipelineFile file = load_pipeline(arguments.text(parameter), arguments);
-    return {.name = file.job_name(), .build = [file, &catalogue] {
-              return JobDefinition::Built{file.build(catalogue), file.identity()};
-            }};
+    return {.name = file.job_name(),
+            .build =
+                [file, &catalogue] {
+                  return JobDefinition::Built{file.build(catalogue), file.identity()};
+                },
+            .locate = std::bind_front(&PipelineFile::locate, file)};
   }
   return {.name = arguments.has("--state") ? "" : only_job()};
 }
@@ -68,7 +72,7 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
       {run_command(pipeline, define), check_command(pipeline, define), test, sql_command(),
        status_command(any_job, define), drain_command(any_job, define),
-       state_command(any_job, define), generate_command()},
+       state_command(any_job, define), steps_command(catalogue), generate_command()},
       argc, argv);
 }
 

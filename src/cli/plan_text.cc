@@ -25,6 +25,15 @@ std::string inputs_of(const Graph& graph, const Step& step) {
   return join(names);
 }
 
+/// Fields that only pass through are not listed again.
+std::string fields_of(const Graph& graph, const Step& step, const Shape& output) {
+  std::string all = describe(*output.schema);
+  if (step.inputs.size() != 1) return all;
+  const std::string before = describe(*graph.shape(step.inputs.front()).schema);
+  if (all == before) return "the same fields";
+  return all.starts_with(before + ", ") ? "the same fields" + all.substr(before.size()) : all;
+}
+
 std::string facts_of(const Graph& /*graph*/, const Step& /*step*/, const Step::Read& read) {
   const auto& [field, unit, max_delay] = read.event_time;
   if (field.empty()) return "";
@@ -61,7 +70,8 @@ std::string plan_text(const Graph& graph) {
     for (int port = 0; port < std::ssize(step.outputs); ++port) {
       if (std::ranges::contains(letters, Stream{id, port})) continue;
       const auto& [name, shape] = step.outputs[port];
-      plan += fact("gives", (name.empty() ? "" : message("[{}] ", name)) + describe(*shape.schema));
+      plan += fact("gives",
+                   (name.empty() ? "" : message("[{}] ", name)) + fields_of(graph, step, shape));
     }
   }
   return plan + message("\nA {} job of {}.\n", graph.bounded() ? "bounded" : "streaming",

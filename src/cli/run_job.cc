@@ -65,8 +65,10 @@ Exit exit_status(const ReadyJob& job, const JobStatus& status) {
   if (status.phase == Phase::stopped && job.graph.bounded()) return Exit::failed;
   const std::int64_t letters = status.ledger.lines.back().account.in;
   if (!job.letter_store || letters == 0) return Exit::done;
-  notice(message("The pipeline has no `dead_letters` sink, so {} went to {}/*.parquet.",
-                 count_of(letters, "dead letter"), *job.letter_store));
+  notice(
+      message("The pipeline has no `dead_letters` sink, so {} went to {}. To see why:\n"
+              "  millrace sql :memory: \"SELECT step, reason FROM '{}/*.parquet'\"",
+              count_of(letters, "dead letter"), *job.letter_store, *job.letter_store));
   return Exit::stray_dead_letters;
 }
 

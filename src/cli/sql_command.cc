@@ -58,7 +58,8 @@ Exit query(const Arguments& arguments) {
 Command sql_command() {
   return {"sql",
           "Query a warehouse, even while a job writes it",
-          {{"DB", "", "A DuckDB file", Parameter::Count::required},
+          {{"DB", "", "A DuckDB file, or :memory: to query only other files",
+            Parameter::Count::required},
            {"QUERY", "", "SQL in DuckDB's dialect", Parameter::Count::required},
            {"--format", "FORMAT", "table (default), csv, or json for one object a line"}},
           query};

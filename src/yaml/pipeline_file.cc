@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "data/dead_letters.h"
+#include "data/json_text.h"
 #include "yaml/assembler.h"
 #include "yaml/outline.h"
 #include "yaml/parse_yaml.h"
@@ -70,6 +71,15 @@ Graph PipelineFile::build(const Catalogue& catalogue) const {
   Assembler(catalogue, graph).build_all(*outline);
   if (const Config sink = root_["dead_letters"]) add_dead_letter_sink(sink, catalogue, graph);
   return graph;
+}
+
+void PipelineFile::locate(const PipelineError& error) const {
+  if (error.culprit().empty()) return;
+  std::string culprit;
+  write_json_string(error.culprit(), culprit);
+  for (const Config& part : {root_["pipeline"], root_["dead_letters"]}) {
+    if (part.json().contains(culprit)) part.fail(error.what(), error.culprit());
+  }
 }
 
 }  // namespace millrace

@@ -26,6 +26,10 @@ class PipelineFile {
   /// unless the file names one.
   Graph build(const Catalogue& catalogue) const;
 
+  /// Throws `error` again with a place, if it lacks one and its culprit is written in the pipeline.
+  /// For what is only found as a job starts, such as a glob that matches nothing.
+  void locate(const PipelineError& error) const;
+
   const Config& root() const { return root_; }
 
  private:

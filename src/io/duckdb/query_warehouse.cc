@@ -16,9 +16,19 @@ using Access = sql::Database::Access;
 constexpr auto kPatience = std::chrono::seconds(10);
 constexpr auto kPause = std::chrono::milliseconds(10);
 
+void query_files(const std::string& sql, const OnRows& on_rows) {
+  try {
+    sql::Connection connection(sql::Database::in_memory());
+    run_statements(connection, sql, nullptr, on_rows);
+  } catch (const sql::Error& error) {
+    throw PipelineError(error.what());
+  }
+}
+
 }  // namespace
 
 void query_warehouse(const std::string& path, const std::string& sql, const OnRows& on_rows) {
+  if (path == ":memory:") return query_files(sql, on_rows);
   if (!local_disk().exists(path)) {
     throw PipelineError(message("there is no warehouse at {}.", path), path);
   }
