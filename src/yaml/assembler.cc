@@ -5,19 +5,12 @@
 
 #include "base/invariant.h"
 #include "base/text.h"
+#include "operators/rows/unread.h"
 
 namespace millrace {
 namespace {
 
 using Streams = Assembler::Streams;
-
-/// Takes an output that nothing reads, so that the ledger shows its rows as filtered.
-class Unread final : public Operator {
- public:
-  void process(int /*input*/, Batch batch, Output& out) override {
-    out.verdicts().filtered += batch.size();
-  }
-};
 
 const Assembler::Named* find_named(const Streams& streams, std::string_view name) {
   const auto found = std::ranges::find(streams, name, &Assembler::Named::name);
@@ -307,8 +300,7 @@ void Assembler::account_for_unread(const Outline& step) {
         "nothing reads the rows of `{}`, so they would be lost. Send them to a sink.", step.path));
   }
   for (const auto& [name, stream] : unread) {
-    graph_.apply(helper_name(step, "Unread", name), "Unread", {stream},
-                 {.parallel = [] { return std::make_unique<Unread>(); }});
+    graph_.apply(helper_name(step, "Unread", name), "Unread", {stream}, plan_unread());
   }
 }
 

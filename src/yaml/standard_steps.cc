@@ -14,6 +14,7 @@ void add_query_steps(Catalogue& catalogue);
 
 // Steps with state
 void add_deduplicate_step(Catalogue& catalogue);
+void add_entities_step(Catalogue& catalogue);
 
 // Windows and groups
 void add_window_steps(Catalogue& catalogue);
@@ -35,6 +36,7 @@ Catalogue Catalogue::standard() {
 
   // Steps with state
   add_deduplicate_step(catalogue);
+  add_entities_step(catalogue);
 
   // Windows and groups
   add_window_steps(catalogue);
