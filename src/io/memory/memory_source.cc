@@ -19,17 +19,6 @@ namespace {
 constexpr std::uint8_t kSnapshotVersion = 1;
 constexpr std::int64_t kRowsPerChunk = 8192;
 
-Chunk chunk_of(ColumnsPtr rows, std::vector<Timestamp> event_times, std::string source) {
-  Decoded decoded{.columns = std::move(rows), .event_times = std::move(event_times)};
-  decoded.extent = decoded.columns->num_rows();
-  decoded.origin.source = std::move(source);
-  for (RecordId record = 0; record < decoded.extent; ++record) {
-    decoded.records.push_back(record);
-    decoded.origin.records.push_back({.position = record});
-  }
-  return [ready = std::move(decoded)] mutable { return std::move(ready); };
-}
-
 std::string snapshot_of(std::uint64_t position) {
   std::string bytes;
   ByteWriter out(bytes);
@@ -138,6 +127,17 @@ class ScriptedSource final : public Source {
 };
 
 }  // namespace
+
+Chunk chunk_of(ColumnsPtr rows, std::vector<Timestamp> event_times, std::string source) {
+  Decoded decoded{.columns = std::move(rows), .event_times = std::move(event_times)};
+  decoded.extent = decoded.columns->num_rows();
+  decoded.origin.source = std::move(source);
+  for (RecordId record = 0; record < decoded.extent; ++record) {
+    decoded.records.push_back(record);
+    decoded.origin.records.push_back({.position = record});
+  }
+  return [ready = std::move(decoded)] mutable { return std::move(ready); };
+}
 
 std::unique_ptr<Source> make_create_source(ColumnsPtr rows) {
   return std::make_unique<CreateSource>(std::move(rows));

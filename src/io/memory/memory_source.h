@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+/// Rows that need no parsing. `event_times` may be empty.
+Chunk chunk_of(ColumnsPtr rows, std::vector<Timestamp> event_times, std::string source);
+
 /// Beam's Create: a bounded source of the rows given.
 std::unique_ptr<Source> make_create_source(ColumnsPtr rows);
 
