@@ -26,7 +26,6 @@ bool needs_quotes(Connection& sandbox, const std::string& name) {
 
 std::string quoting_hint(const std::string& text, std::span<const std::string> fields,
                          Connection& sandbox) {
-  if (text.contains('`')) return " Names go in double quotes, not backticks.";
   for (const std::string& name : fields) {
     if (to_lower(text).contains(to_lower(name)) && !text.contains(quote_name(name)) &&
         needs_quotes(sandbox, name)) {
@@ -58,6 +57,9 @@ std::string diagnose(const Error& error, const std::string& text,
                    quoting_hint(text, fields, sandbox));
   }
   const std::string summary = error.summary();
+  // A backtick is an operator to DuckDB.
+  if (summary.contains('`') && text.contains('`'))
+    return "names go in double quotes, not backticks.";
   if (summary.contains("syntax error") || summary.contains("more than one expression")) {
     return message("{}.{}", summary, quoting_hint(text, fields, sandbox));
   }

@@ -61,22 +61,37 @@ bool is_error_call(const Node& node) {
   return calls(node, {"error"}) && node["children"].size() == 1;
 }
 
+bool can_fail(const Node& node) { return holds(node, "FUNCTION") || holds(node, "CAST"); }
+
+/// Whether it gives the same value twice, and has no AND or OR that would double it again.
+bool is_repeatable(const Node& node) {
+  if (is(node, "CONJUNCTION") && can_fail(node)) return false;
+  bool repeatable = !calls(node, {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"});
+  for_each_child(node, [&](const Node& child) { repeatable = repeatable && is_repeatable(child); });
+  return repeatable;
+}
+
 /// Makes an expression report its failures. Each operation that can fail becomes its twin that
 /// gives NULL instead, inside a COALESCE whose second half looks at why. DuckDB computes that half
 /// only for the rows that are NULL.
 class Guard {
  public:
+  /// A quiet copy computes a value again. It reports nothing, so copies do not multiply with depth.
+  enum class Mode : std::uint8_t { reporting, quiet };
+
   Guard(Parser& parser, int number) : parser_(parser), number_(number) {}
 
-  Node guarded(const Node& original) {
+  Node rewrite(const Node& original, Mode mode) {
     // TRY asks for NULL in place of any failure.
     if (original["type"] == "OPERATOR_TRY") return original;
     Node node = original;
     if (is(node, "CONJUNCTION")) {
-      if (holds(node, "FUNCTION") || holds(node, "CAST")) node = stopping_early(node);
+      node = stopping_early(original, mode);
     } else {
-      for_each_child(node, [&](Node& child) { child = guarded(child); });
-      if (const Node why = reason(original); !why.is_null()) node = reporting(node, why);
+      become_twin(node);
+      for_each_child(node, [&](Node& child) { child = rewrite(child, mode); });
+      const Node why = mode == Mode::reporting ? reason(original) : Node();
+      if (!why.is_null()) node = reporting(node, why);
     }
     node["alias"] = original["alias"];
     return node;
@@ -106,8 +121,7 @@ class Guard {
     return nullptr;
   }
 
-  Node reporting(Node node, const Node& why) {
-    become_twin(node);
+  Node reporting(const Node& node, const Node& why) {
     return parser_.fill(
         message("coalesce($value, CASE WHEN millrace_fail({}, {}, $why) THEN NULL END)",
                 quote_name(kRowColumn), number_),
@@ -120,34 +134,45 @@ class Guard {
     if (is_error_call(node)) node = parser_.fill("NULL");
   }
 
-  /// For computing a value again. It reports nothing, so copies do not multiply with depth.
-  Node quiet(Node node) {
-    if (node["type"] == "OPERATOR_TRY") return node;
-    const Node alias = node["alias"];
-    become_twin(node);
-    for_each_child(node, [&](Node& child) { child = quiet(child); });
-    node["alias"] = alias;
-    return node;
-  }
+  Node quiet(const Node& node) { return rewrite(node, Mode::quiet); }
 
-  /// `a AND b` as `CASE WHEN NOT a THEN false ELSE a AND b END`.
-  Node stopping_early(Node conjunction) {
-    const char* pattern = conjunction["type"] == "CONJUNCTION_AND"
-                              ? "CASE WHEN NOT $operand THEN false END"
-                              : "CASE WHEN $operand THEN true END";
-    Node& operands = conjunction["children"];
-    Node choice;
-    Node checks;
-    for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
-      choice = parser_.fill(pattern, {{"operand", guarded(operands[i])}});
-      checks.push_back(choice["case_checks"][0]);
-      operands[i] = quiet(operands[i]);
-    }
-    operands.back() = guarded(operands.back());
+  /// `a AND b` as `CASE WHEN NOT a THEN false ELSE a AND b END`, if `b` can fail.
+  Node stopping_early(Node conjunction, Mode mode) {
+    const bool is_and = conjunction["type"] == "CONJUNCTION_AND";
     conjunction["alias"] = "";
-    choice["case_checks"] = std::move(checks);
+    const Node operands = std::exchange(conjunction["children"], Node::array());
+    std::size_t guards = operands.size() - 1;
+    while (guards > 0 && !can_fail(operands[guards])) --guards;
+
+    Node choice = parser_.fill("CASE WHEN true THEN true END");
+    choice["case_checks"].clear();
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      Node operand = rewrite(operands[i], mode);
+      if (i < guards && !is_repeatable(operands[i])) {
+        Node rest = conjunction;
+        rest["children"] = Node(operands.begin() + static_cast<int>(i), operands.end());
+        conjunction["children"].push_back(computing_first_once(operand, std::move(rest), mode));
+        break;
+      }
+      if (i < guards) {
+        const char* stop =
+            is_and ? "CASE WHEN NOT $x THEN false END" : "CASE WHEN $x THEN true END";
+        choice["case_checks"].push_back(parser_.fill(stop, {{"x", operand}})["case_checks"][0]);
+        operand = quiet(operands[i]);
+      }
+      conjunction["children"].push_back(std::move(operand));
+    }
+    if (choice["case_checks"].empty()) return conjunction;
     choice["else_expr"] = std::move(conjunction);
     return choice;
+  }
+
+  /// A lambda is the only way for an expression to give a value a name.
+  Node computing_first_once(const Node& first, Node conjunction, Mode mode) {
+    conjunction["children"][0] = parser_.fill("millrace_operand");
+    return parser_.fill(
+        "list_transform([$first], lambda millrace_operand: $whole)[1]",
+        {{"first", first}, {"whole", stopping_early(std::move(conjunction), mode)}});
   }
 
   Parser& parser_;
@@ -160,7 +185,7 @@ std::string guard_expression(Connection& sandbox, const std::string& text, int n
   Parser parser(sandbox);
   const Node written = parser.parse(text);
   check_row_wise(written);
-  Node guarded = Guard(parser, number).guarded(written);
+  Node guarded = Guard(parser, number).rewrite(written, Guard::Mode::reporting);
   // The line break ends any comment.
   return message("({}\n)", guarded == written ? text : parser.print(std::move(guarded)));
 }

@@ -1,5 +1,6 @@
 #include "sql/query.h"
 
+#include <algorithm>
 #include <set>
 
 #include <arrow/record_batch.h>
@@ -13,6 +14,27 @@
 #include "sql/sandbox.h"
 
 namespace millrace::sql {
+namespace {
+
+/// The sandbox stops those that read files, but others change it for every step that shares it.
+void check_table_functions(const Node& node) {
+  static const std::vector<std::string> allowed{"unnest", "range", "generate_series", "json_each",
+                                                "json_tree"};
+  if (node.contains("function") && node["type"] == "TABLE_FUNCTION") {
+    const std::string name = node["function"].value("function_name", "");
+    if (!std::ranges::contains(allowed, name)) {
+      throw Error(
+          message("SQL in a step cannot reach files or the network, so `{}` cannot follow "
+                  "FROM. These can: {}.",
+                  name, join(allowed)));
+    }
+  }
+  for (const Node& member : node) {
+    if (member.is_structured()) check_table_functions(member);
+  }
+}
+
+}  // namespace
 
 Query::Query(std::string text, std::vector<Table> tables)
     : text_(std::move(text)),
@@ -35,7 +57,7 @@ void Query::create_views() {
 
 Statement Query::prepare() {
   try {
-    Parser(sandbox_).parse_query(text_);
+    check_table_functions(Parser(sandbox_).parse_query(text_));
     create_views();
     const Statement written = sandbox_.prepare(text_);
     if (duckdb_nparams(written.handle()) > 0) {

@@ -18,15 +18,26 @@ sql::Connection connect(const LookupSource& source) {
   return sql::Connection(sql::Database::open(source.path, sql::Database::Access::read));
 }
 
-/// DuckDB's name and type for each field that `wanted` picks, as a struct.
-std::string types_of(const arrow::Schema& schema, const auto& wanted) {
+/// An option such as `, types = {"id": 'BIGINT'}`, for the fields that `type_of` gives a type.
+std::string types_option(const char* option, const SchemaPtr& schema,
+                         std::string (*type_of)(const arrow::DataType&)) {
   std::vector<std::string> members;
-  for (const auto& field : schema.fields()) {
-    if (!wanted(kind_of(*field->type()))) continue;
-    members.push_back(message("{}: {}", sql::quote_name(field->name()),
-                              sql::quote_text(sql::type_sql(*field->type()))));
+  for (const auto& field : schema ? schema->fields() : arrow::FieldVector()) {
+    const std::string type = type_of(*field->type());
+    if (type.empty()) continue;
+    members.push_back(message("{}: {}", sql::quote_name(field->name()), sql::quote_text(type)));
   }
-  return members.empty() ? "" : "{" + join(members) + "}";
+  return members.empty() ? "" : message(", {} = {}", option, "{" + join(members) + "}");
+}
+
+/// These would change on their way through a guessed type: 8.10 is not 8.1.
+std::string csv_type(const arrow::DataType& type) {
+  return kind_of(type) == Kind::text || kind_of(type) == Kind::decimal ? sql::type_sql(type) : "";
+}
+
+/// A plain value is read as text, for conformed() to parse.
+std::string json_type(const arrow::DataType& type) {
+  return type.num_fields() > 0 ? sql::type_sql(type) : "VARCHAR";
 }
 
 /// What to write after FROM.
@@ -38,14 +49,12 @@ std::string relation(const LookupSource& source) {
   const std::string path = sql::quote_text(source.path);
   if (name.ends_with(".parquet")) return message("read_parquet({})", path);
   if (name.ends_with(".json") || name.ends_with(".jsonl") || name.ends_with(".ndjson")) {
-    return message("read_json({}, sample_size = -1)", path);
+    return message("read_json({}, sample_size = -1{})", path,
+                   types_option("columns", source.schema, json_type));
   }
   if (name.ends_with(".csv") || name.ends_with(".tsv")) {
-    // These would change on their way through a guessed type: 8.10 is not 8.1.
-    const auto is_exact = [](Kind kind) { return kind == Kind::text || kind == Kind::decimal; };
-    const std::string types = source.schema ? types_of(*source.schema, is_exact) : "";
-    return message("read_csv({}, header = true, skip = 0, comment = '', sample_size = -1{}{})",
-                   path, types.empty() ? "" : ", types = ", types);
+    return message("read_csv({}, header = true, skip = 0, comment = '', sample_size = -1{})", path,
+                   types_option("types", source.schema, csv_type));
   }
   throw PipelineError(message("cannot tell the format of `{}`. A lookup table is a .csv, .json, "
                               ".jsonl or .parquet file, or a DuckDB database with a `query`.",
