@@ -1,5 +1,7 @@
 #include "data/keys.h"
 
+#include <numeric>
+
 #include <arrow/record_batch.h>
 
 #include "data/row_codec.h"
@@ -10,14 +12,12 @@ Keys::Keys(const Batch& batch, const std::vector<int>& key_columns)
     : bounds_(batch.columns->num_rows() + 1), hashes_(batch.columns->num_rows()) {
   const Batch key = batch.project(key_columns);
   const RowEncoder encoder(*key.columns);
-  RowId bounded = 0;
-  for (const RowId row : batch.rows()) {
-    const std::size_t start = bytes_.size();
-    while (bounded <= row) bounds_[bounded++] = start;
-    bytes_.push_back(0);
-    encoder.encode(row, bytes_);
-  }
-  while (bounded < bounds_.size()) bounds_[bounded++] = bytes_.size();
+  const std::span<std::uint32_t> sizes = std::span(bounds_).subspan(1);
+  for (const RowId row : batch.rows()) sizes[row] = 1;
+  encoder.measure(batch.rows(), sizes);
+  std::inclusive_scan(sizes.begin(), sizes.end(), sizes.begin());
+  bytes_.resize(bounds_.back());
+  encoder.encode(batch.rows(), bounds_, bytes_.data() + 1);
   // A pass of its own: hashing bytes just written would wait for the stores to land.
   for (const RowId row : batch.rows()) {
     hashes_[row] = hash_bytes((*this)[row].values());

@@ -1,5 +1,6 @@
 #include "data/row_codec.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -23,31 +24,72 @@ double canonical(double value) {
   return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
 }
 
-void encode_value(const Column& column, std::int64_t row, ByteWriter& out) {
+/// Writes into room that has been measured out.
+struct Cursor {
+  char* at;
+
+  void raw(std::string_view bytes) { at = std::ranges::copy(bytes, at).out; }
+};
+
+/// Counts what would be written.
+struct Ruler {
+  std::uint32_t size;
+
+  void raw(std::string_view bytes) { size += bytes.size(); }
+};
+
+template <class T>
+void put(T value, auto& out) {
+  out.raw({reinterpret_cast<const char*>(&value), sizeof value});
+}
+
+/// As ByteWriter::varint.
+[[gnu::always_inline]] inline void put_length(std::uint32_t length, auto& out) {
+  for (; length >= 0x80; length >>= 7) put<std::uint8_t>(length | 0x80, out);
+  put<std::uint8_t>(length, out);
+}
+
+template <class Out>
+[[gnu::noinline]] Out encode_members(const Column& column, std::int64_t at, Out out);
+
+template <class Out>
+[[gnu::always_inline]] inline void encode_value(const Column& column, std::int64_t row, Out& out) {
   const bool present = !column.is_null(row);
-  out.fixed(present);
+  put(present, out);
   if (!present) return;
   const std::int64_t at = column.offset + row;
+  const auto copy = [&](std::size_t width) { out.raw({column.values + at * width, width}); };
   switch (column.kind) {
+    case Kind::integer:
+    case Kind::time:
+    case Kind::timestamp: return copy(8);
+    case Kind::date: return copy(4);
+    case Kind::decimal: return copy(16);
     case Kind::boolean:
-      return out.fixed(
-          arrow::bit_util::GetBit(reinterpret_cast<const std::uint8_t*>(column.values), at));
-    case Kind::real:
-      return out.fixed(canonical(reinterpret_cast<const double*>(column.values)[at]));
+      return put(arrow::bit_util::GetBit(reinterpret_cast<const std::uint8_t*>(column.values), at),
+                 out);
+    case Kind::real: return put(canonical(reinterpret_cast<const double*>(column.values)[at]), out);
     case Kind::text:
     case Kind::bytes:
-      return out.text({column.values + column.bounds[at], column.values + column.bounds[at + 1]});
+      put_length(column.bounds[at + 1] - column.bounds[at], out);
+      return out.raw({column.values + column.bounds[at], column.values + column.bounds[at + 1]});
     case Kind::record:
-      for (const Column& field : column.children) encode_value(field, at, out);
-      return;
-    case Kind::list:
-      out.varint(column.bounds[at + 1] - column.bounds[at]);
-      for (auto item = column.bounds[at]; item < column.bounds[at + 1]; ++item) {
-        encode_value(column.children[0], item, out);
-      }
-      return;
-    default: return out.raw(std::string_view(column.values + at * column.width, column.width));
+    case Kind::list: out = encode_members(column, at, out);
   }
+}
+
+// It takes `out` by value so that the callers' loops can keep theirs in a register.
+template <class Out>
+Out encode_members(const Column& column, std::int64_t at, Out out) {
+  if (column.kind == Kind::record) {
+    for (const Column& field : column.children) encode_value(field, at, out);
+    return out;
+  }
+  put_length(column.bounds[at + 1] - column.bounds[at], out);
+  for (auto item = column.bounds[at]; item < column.bounds[at + 1]; ++item) {
+    encode_value(column.children[0], item, out);
+  }
+  return out;
 }
 
 template <class Builder>
@@ -90,7 +132,7 @@ arrow::Status decode_value(ByteReader& in, Kind kind, arrow::ArrayBuilder& build
 }  // namespace
 
 RowEncoder::Column::Column(const arrow::ArrayData& data)
-    : kind(kind_of(*data.type)), width(data.type->byte_width()), offset(data.offset) {
+    : kind(kind_of(*data.type)), offset(data.offset) {
   if (data.MayHaveNulls()) validity = data.GetValues<std::uint8_t>(0, 0);
   const bool has_bytes = kind == Kind::text || kind == Kind::bytes;
   if (has_bytes || kind == Kind::list) bounds = data.GetValues<std::int32_t>(1, 0);
@@ -109,8 +151,32 @@ RowEncoder::RowEncoder(const arrow::RecordBatch& columns) {
 RowEncoder::RowEncoder(const arrow::Array& column) : columns_{Column(*column.data())} {}
 
 void RowEncoder::encode(RowId row, std::string& out) const {
-  ByteWriter writer(out);
-  for (const Column& column : columns_) encode_value(column, row, writer);
+  Ruler ruler{};
+  for (const Column& column : columns_) encode_value(column, row, ruler);
+  const std::size_t start = out.size();
+  out.resize_and_overwrite(start + ruler.size, [&](char* bytes, std::size_t size) {
+    Cursor cursor{bytes + start};
+    for (const Column& column : columns_) encode_value(column, row, cursor);
+    return size;
+  });
+}
+
+void RowEncoder::measure(std::span<const RowId> rows, std::span<std::uint32_t> sizes) const {
+  for (const Column& column : columns_) {
+    for (const RowId row : rows) {
+      Ruler ruler{sizes[row]};
+      encode_value(column, row, ruler);
+      sizes[row] = ruler.size;
+    }
+  }
+}
+
+void RowEncoder::encode(std::span<const RowId> rows, std::span<const std::uint32_t> starts,
+                        char* out) const {
+  for (const RowId row : rows) {
+    Cursor cursor{out + starts[row]};
+    for (const Column& column : columns_) encode_value(column, row, cursor);
+  }
 }
 
 RowDecoder::RowDecoder(SchemaPtr schema) : schema_(std::move(schema)) {

@@ -19,13 +19,17 @@ class RowEncoder {
   /// Appends to `out`.
   void encode(RowId row, std::string& out) const;
 
+  /// For many rows, these two are much faster. Adds each row's encoded size to `sizes[row]`.
+  void measure(std::span<const RowId> rows, std::span<std::uint32_t> sizes) const;
+  /// Writes each row at `out + starts[row]`.
+  void encode(std::span<const RowId> rows, std::span<const std::uint32_t> starts, char* out) const;
+
   /// A column's buffers, looked up once.
   struct Column {
     explicit Column(const arrow::ArrayData& data);
     bool is_null(std::int64_t row) const;
 
     Kind kind;
-    int width = 0;
     std::int64_t offset;
     const std::uint8_t* validity = nullptr;
     const char* values = nullptr;

@@ -18,7 +18,10 @@ class TimerQueue {
     Timestamp time;
     Slot slot;
 
-    friend auto operator<=>(const Reminder&, const Reminder&) = default;
+    /// Without a branch, since a heap's are unpredictable.
+    friend bool operator>(const Reminder& left, const Reminder& right) {
+      return (left.time > right.time) | ((left.time == right.time) & (left.slot > right.slot));
+    }
   };
 
   void push(Domain domain, Reminder reminder) {
