@@ -5,6 +5,7 @@
 #include "base/letters.h"
 #include "base/text.h"
 #include "yaml/config.h"
+#include "yaml/secrets.h"
 
 namespace millrace {
 namespace {
@@ -49,7 +50,8 @@ void YamlText::fail(std::size_t offset, std::size_t width, std::string_view prob
   while (from < offset && continues_character(all[from])) ++from;
   while (to < line_end && continues_character(all[to])) ++to;
 
-  std::string quoted(all.substr(from, to - from));
+  std::string quoted = hide_passwords(std::string(all.substr(line_start, line_end - line_start)))
+                           .substr(from - line_start, to - from);
   std::ranges::replace(quoted, '\t', ' ');
   const std::string line = std::to_string(1 + std::ranges::count(all.substr(0, offset), '\n'));
   const std::size_t marks = count_characters(all.substr(offset, std::min(width, to - offset)));
