@@ -21,6 +21,14 @@ dependencies:
   - cli11=2
   - nlohmann_json=3
   - mimalloc=3
+  - cpp-httplib=0.43
+  - prometheus-cpp=1.3
+  - inja=3
+  # Connectors
+  - librdkafka=2.14
+  - libpq=18
+  - libgoogle-cloud-pubsub-devel=3.3
+  - libgoogle-cloud-bigquery-devel=3.3
   # Tests and lint
   - gtest=1
   - clang=22
@@ -31,5 +39,7 @@ dependencies:
   - pytest=9
   - pytest-xdist=3
   - pyyaml=6
+  - jinja2=3
+  - jsonschema=4
   - ruff=0.16
   - mypy=1.20

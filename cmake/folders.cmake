@@ -10,6 +10,25 @@ function(millrace_folder name)
   target_link_libraries(millrace_${name} PUBLIC ${folder_USES} ${folder_LINKS})
 endfunction()
 
+# Makes the module libmillrace-NAME.so from the current folder: see src/host/connector.h. Whatever
+# uses millrace_NAME can load it, and links none of its libraries.
+function(millrace_connector name)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  add_library(millrace-${name} MODULE ${sources})
+  list(TRANSFORM folder_USES PREPEND millrace_)
+  target_link_libraries(millrace-${name} PRIVATE ${folder_USES} ${folder_LINKS})
+  target_link_options(millrace-${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  set_target_properties(millrace-${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+  add_library(millrace_${name} INTERFACE)
+  add_dependencies(millrace_${name} millrace-${name})
+  target_link_libraries(millrace_${name} INTERFACE millrace_host)
+  target_link_options(millrace_${name} INTERFACE
+    LINKER:-rpath,${PROJECT_BINARY_DIR}/lib LINKER:--disable-new-dtags)
+endfunction()
+
 # Makes the GoogleTest program test-NAME from the .cc files directly in the current folder.
 function(millrace_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS;PROPERTIES")

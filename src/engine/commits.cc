@@ -1,6 +1,8 @@
 #include "engine/commits.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "base/units.h"
 #include "millrace/errors.h"
@@ -18,6 +20,8 @@ void Commits::Attempt::run() {
     counts = destination->commit(epochs);
   } catch (const Unavailable& error) {
     unavailable = error.what();
+  } catch (NeedsAmending& needed) {
+    amendments = std::move(needed.amendments);
   }
 }
 
@@ -55,12 +59,30 @@ std::vector<Commits::Attempt> Commits::attempts() const {
   return attempts;
 }
 
-void Commits::succeeded(const Attempt& attempt) {
+void Commits::record(const Attempt& attempt) {
+  if (!attempt.unavailable.empty()) return;
+  if (!attempt.amendments.empty()) {
+    amendments_.append_range(attempt.amendments);
+    amended_in_ = std::numeric_limits<Epoch>::max();
+    return;
+  }
   for (const Committable& epoch : attempt.epochs) committed_[epoch.step] = epoch.epoch;
   std::erase_if(pending_, [&](const Pending& pending) {
     const auto done = committed_.find(pending.epoch.step);
     return done != committed_.end() && pending.epoch.epoch <= done->second;
   });
+}
+
+std::vector<Amendment> Commits::take_amendments(Epoch checkpoint) {
+  if (needs_checkpoint()) amended_in_ = checkpoint;
+  return std::exchange(amendments_, {});
+}
+
+void Commits::amend(const Committable& epoch) {
+  for (Pending& pending : pending_) {
+    const bool same = pending.epoch.step == epoch.step && pending.epoch.epoch == epoch.epoch;
+    if (same) pending.epoch = epoch;
+  }
 }
 
 bool Commits::full() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ class Commits {
     std::vector<CommitCount> counts;
     /// Why it must be tried again, if it must.
     std::string unavailable;
+    std::vector<Amendment> amendments;
 
     void run();
   };
@@ -30,10 +32,17 @@ class Commits {
   /// The checkpoint that ends `epoch` is durable, so its rows may be shown.
   void durable(Epoch epoch) { durable_ = epoch; }
 
-  bool ready() const { return !pending_.empty() && pending_.front().epoch.epoch <= durable_; }
+  bool ready() const {
+    return !pending_.empty() && std::max(pending_.front().epoch.epoch, amended_in_) <= durable_;
+  }
   /// Everything that is durable. Under load that is several epochs, so commits grow with the load.
   std::vector<Attempt> attempts() const;
-  void succeeded(const Attempt& attempt);
+  void record(const Attempt& attempt);
+
+  /// Nothing more is committed until a checkpoint has taken the amendments and is durable.
+  bool needs_checkpoint() const { return !amendments_.empty(); }
+  std::vector<Amendment> take_amendments(Epoch checkpoint);
+  void amend(const Committable& epoch);
 
   /// So much is waiting that the job should stop reading.
   bool full() const;
@@ -53,6 +62,8 @@ class Commits {
   std::map<std::string, Epoch> committed_;
   std::vector<Pending> pending_;
   Epoch durable_ = 0;
+  std::vector<Amendment> amendments_;
+  Epoch amended_in_ = 0;
 };
 
 }  // namespace millrace

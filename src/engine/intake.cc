@@ -52,6 +52,7 @@ Intake::Intake(const Graph& graph) : graph_(graph) {
 }
 
 void Intake::open(const Manifest& resumed, std::int64_t chunk_bytes) {
+  is_open_ = true;
   for (Feed& feed : feeds_) {
     const auto stored = resumed.sources.find(graph_.steps()[feed.id].name);
     const bool known = stored != resumed.sources.end();
@@ -69,10 +70,15 @@ std::vector<Stage> Intake::stages() {
 
 Intake::Feed& Intake::feed_of(StepId id) { return *std::ranges::find(feeds_, id, &Feed::id); }
 
+void Intake::acknowledge(StepId source, std::string_view snapshot) {
+  feed_of(source).source->acknowledge(snapshot);
+}
+
 void Intake::read(Round& round) {
-  round.turns.resize(graph_.steps().size());
+  if (!is_open_) return;
   for (Feed& feed : feeds_) {
     Turn& turn = round.turns[feed.id];
+    if (turn.acknowledged) acknowledge(feed.id, *turn.acknowledged);
     if (round.purpose == Purpose::read) turn.backlog = feed.source->poll(round.now);
     if (round.purpose == Purpose::checkpoint) turn.position = feed.source->snapshot();
   }

@@ -19,6 +19,8 @@ class Intake {
 
   void open(const Manifest& resumed, std::int64_t chunk_bytes);
   std::vector<Stage> stages();
+  /// Only while no round is in flight. Otherwise a round carries it.
+  void acknowledge(StepId source, std::string_view snapshot);
 
  private:
   struct Feed {
@@ -37,6 +39,8 @@ class Intake {
 
   const Graph& graph_;
   std::vector<Feed> feeds_;
+  /// A job that had ended opens no source, though it may have commits to finish.
+  bool is_open_ = false;
   /// Reading looks at the watermarks while stamping moves them.
   std::mutex watermarks_mutex_;
 };

@@ -101,7 +101,7 @@ std::optional<Job::Task> Job::work(const Pick& pick) {
   const bool has_room = std::cmp_less(flow_->in_flight(), surroundings_.budget.rounds);
   if (open_ && !paused_ && has_room && !flow_->admitting()) {
     auto round = pacer_.next(surroundings_.clock(), quiet(), !commits_.full());
-    if (round) flow_->admit(*std::move(round));
+    if (round) admit(*std::move(round));
   }
   const std::optional<Flow::Work> work = flow_->take(pick);
   if (!work) return std::nullopt;
@@ -113,6 +113,20 @@ std::optional<Job::Task> Job::work(const Pick& pick) {
                     if (was_admitting && !flow_->admitting()) pacer_.polled(graph_, *work->round);
                     while (const auto round = flow_->retire()) retire(*round);
                   }};
+}
+
+void Job::admit(Round round) {
+  round.turns.resize(graph_.steps().size());
+  for (auto& [source, snapshot] : std::exchange(unacknowledged_, {})) {
+    round.turns[source].acknowledged = std::move(snapshot);
+  }
+  if (round.purpose == Round::Purpose::checkpoint) {
+    for (Amendment& amendment : commits_.take_amendments(round.epoch)) {
+      const auto sink = std::ranges::find(graph_.steps(), amendment.epoch.step, &Step::name);
+      round.turns[sink - graph_.steps().begin()].amendments.push_back(std::move(amendment));
+    }
+  }
+  flow_->admit(std::move(round));
 }
 
 // The slow parts of ending a round, done outside the runner's lock.
@@ -139,9 +153,13 @@ void Job::retire(Round& round) {
   if (!options_.keep_going) failures_.observe(graph_, round, status_.ledger);
   pacer_.retired(round);
   if (round.purpose == Round::Purpose::checkpoint) unwritten_ = snapshot_of(round);
+  if (round.purpose == Round::Purpose::read) note_sources(round);
+}
 
+void Job::note_sources(const Round& round) {
   status_.watermark = kEndOfTime;
-  if (round.purpose == Round::Purpose::read) status_.bytes_left.reset();
+  status_.bytes_left.reset();
+  std::string waiting_for;
   for (std::size_t id = 0; id < round.turns.size(); ++id) {
     if (!status_.ledger.lines[id].is_source) continue;
     const Turn& turn = round.turns[id];
@@ -149,7 +167,12 @@ void Job::retire(Round& round) {
     if (const auto left = turn.backlog.bytes_left) {
       status_.bytes_left = status_.bytes_left.value_or(0) + *left;
     }
+    if (waiting_for.empty()) waiting_for = turn.backlog.waiting_for;
   }
+  if (!waiting_for.empty() && waiting_for != sources_waiting_for_) {
+    surroundings_.notify(message("Waiting: {}", waiting_for));
+  }
+  sources_waiting_for_ = waiting_for;
 }
 
 Snapshot Job::snapshot_of(Round& round) {
@@ -160,10 +183,14 @@ Snapshot Job::snapshot_of(Round& round) {
   manifest.cold = round.is_final ? "" : cold_snapshot_;
   manifest.journals.clear();
   manifest.ledger = status_.ledger;
-  for (std::size_t id = 0; id < round.turns.size(); ++id) {
+  for (StepId id = 0; id < std::ssize(round.turns); ++id) {
     Turn& turn = round.turns[id];
     const Ledger::Line& line = status_.ledger.lines[id];
-    if (line.is_source) manifest.sources[line.step] = {turn.position, turn.watermarks};
+    if (line.is_source && !origin_.ended) {
+      manifest.sources[line.step] = {turn.position, turn.watermarks};
+      positions_[id] = turn.position;
+    }
+    for (const Amendment& amendment : turn.amendments) commits_.amend(amendment.epoch);
     for (Turn::Shard& shard : turn.shards) {
       std::ranges::move(shard.journals, std::back_inserter(snapshot.journals));
     }
@@ -182,6 +209,7 @@ Job::Task Job::write_checkpoint() {
           .finish =
               [this, epoch = snapshot->manifest.epoch] {
                 commits_.durable(epoch);
+                unacknowledged_ = positions_;
                 pacer_.checkpoint_written();
               }};
 }
@@ -209,6 +237,7 @@ JobStatus Job::status() const {
   } else if (!over_ && pacer_.done()) {
     status.phase = Phase::stopping;
   }
+  if (!over_ && status.waiting_for.empty()) status.waiting_for = sources_waiting_for_;
   status.checkpointed = commits_.checkpointed();
   status.committed = commits_.committed();
   status.state_in_memory = store_.memory();

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -72,8 +73,10 @@ class Job {
 
  private:
   void restore();
+  void admit(Round round);
   void close_round(Round& round);
   void retire(Round& round);
+  void note_sources(const Round& round);
   Snapshot snapshot_of(Round& round);
   std::optional<Task> work(const Pick& pick);
   Task write_checkpoint();
@@ -104,6 +107,10 @@ class Job {
   std::string cold_snapshot_;
   std::int64_t cold_version_ = 0;
   std::optional<Snapshot> unwritten_;
+  /// The sources' snapshots in the checkpoint being written, and in the last durable one.
+  std::map<StepId, std::string> positions_;
+  std::map<StepId, std::string> unacknowledged_;
+  std::string sources_waiting_for_;
 
   /// Steps before this have had their sinks opened.
   StepId opened_ = 0;

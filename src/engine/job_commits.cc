@@ -70,13 +70,14 @@ Job::Task Job::commit() {
   const auto record = [this, attempts] {
     std::string unavailable;
     for (const Commits::Attempt& attempt : *attempts) {
-      if (attempt.unavailable.empty()) commits_.succeeded(attempt);
+      commits_.record(attempt);
       if (unavailable.empty()) unavailable = attempt.unavailable;
       for (const CommitCount& count : attempt.counts) {
         const auto line = std::ranges::find(status_.ledger.lines, count.step, &Ledger::Line::step);
         line->account.counts[count.name] += count.amount;
       }
     }
+    if (commits_.needs_checkpoint()) pacer_.demand_checkpoint();
     wait_for(unavailable);
   };
   return {attempt_all, record};
@@ -108,6 +109,9 @@ Job::Task Job::wind_up() {
               [this, rest = rest().run](int worker) {
                 rest(worker);
                 // Nothing else runs any more, so these can be read without the lock.
+                for (const auto& [source, snapshot] : unacknowledged_) {
+                  intake_.acknowledge(source, snapshot);
+                }
                 folder_.settle([&](Manifest& manifest) {
                   commits_.record_in(manifest);
                   manifest.ledger = status_.ledger;

@@ -16,6 +16,7 @@ void Pacer::start(Epoch next_epoch, bool ended, Timestamp now) {
 }
 
 std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
+  if (demanded_ && !checkpointing_) return checkpoint(now);
   if (closed_) return std::nullopt;
   if (ended_ || settled_ || stopping_) {
     if (checkpointing_ || !idle) return std::nullopt;
@@ -42,6 +43,7 @@ std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
 
 Round Pacer::checkpoint(Timestamp now) {
   checkpointing_ = true;
+  demanded_ = false;
   next_checkpoint_ = now + options_.checkpoint_interval;
   return {.purpose = Purpose::checkpoint, .now = now, .epoch = epoch_++, .is_final = ended_};
 }
@@ -55,6 +57,7 @@ void Pacer::polled(const Graph& graph, const Round& round) {
     if (read == nullptr) continue;
     const Backlog& seen = round.turns[id].backlog;
     finished &= seen.finished;
+    demanded_ |= seen.wants_checkpoint && !checkpointing_;
     backlog |= !seen.ready.empty() || seen.unopened || (read->source->bounded() && !seen.finished);
   }
   ending_ |= finished;

@@ -18,6 +18,8 @@ class Pacer {
   void start(Epoch next_epoch, bool ended, Timestamp now);
   void stop() { stopping_ = true; }
   void drain() { ending_ = draining_ = true; }
+  /// The next round is a checkpoint, even if the last one has been taken.
+  void demand_checkpoint() { demanded_ = true; }
 
   /// `idle` if no round is in flight; `may_read` unless the sinks are too far behind.
   std::optional<Round> next(Timestamp now, bool idle, bool may_read);
@@ -29,7 +31,7 @@ class Pacer {
   /// When next() may have something even if nothing else happens.
   Timestamp wake_time() const { return next_poll_; }
   /// The last checkpoint of this run is written.
-  bool done() const { return closed_ && !checkpointing_; }
+  bool done() const { return closed_ && !checkpointing_ && !demanded_; }
   bool stopping() const { return stopping_; }
   Phase phase() const;
 
@@ -53,6 +55,7 @@ class Pacer {
   bool settled_ = false;
   bool timers_behind_ = false;
   bool unsaved_ = true;
+  bool demanded_ = false;
   bool checkpointing_ = false;
   bool closed_ = false;
 };

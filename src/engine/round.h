@@ -44,6 +44,9 @@ struct Turn {
   std::string position;
   std::string watermarks;
   std::optional<Prepared> prepared;
+  std::vector<Amendment> amendments;
+  /// For a source: a snapshot that has become durable.
+  std::optional<std::string> acknowledged;
 };
 
 /// The unit of work: one chunk of one source, or none, and all that follows from it. Stateful

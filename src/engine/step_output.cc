@@ -2,6 +2,9 @@
 
 #include <ranges>
 
+#include "base/text.h"
+#include "millrace/errors.h"
+
 namespace millrace {
 
 StepOutput::StepOutput(const Step& step, Yield& yield, Timestamp now,
@@ -25,6 +28,10 @@ void StepOutput::reject(const Batch& batch, std::vector<Rejection> rejections) {
   }
   for (const Rejection& rejection : rejections | std::views::take(kSampled)) {
     ++yield_.reasons[rejection.reason];
+  }
+  if (!step_.error_port) {
+    throw JobError(
+        message("`{}` cannot write a dead letter: {}", step_.name, rejections[0].reason));
   }
   const int port = *step_.error_port;
   yield_.batches[port].push_back(

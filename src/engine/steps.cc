@@ -121,6 +121,11 @@ void Steps::enter(Round& round, StepId id, int worker) {
       inbox.emplace_back(input, sink->encode(batch));
     });
     turn.yield.progress = {watermark};
+    StepOutput out(step, turn.yield, round.now);
+    for (Amendment& amendment : turn.amendments) {
+      out.verdicts().accepted -= std::ssize(amendment.rejections);
+      out.reject(amendment.rows, std::move(amendment.rejections));
+    }
   } else if (const auto* transform = std::get_if<Transform>(&step.work)) {
     std::unique_ptr<Operator>& op = instances_[id].parallel[worker];
     if (!op) op = transform->parallel();

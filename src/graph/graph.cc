@@ -9,6 +9,14 @@
 #include "millrace/errors.h"
 
 namespace millrace {
+namespace {
+
+bool can_fail_rows(const Step& step) {
+  const auto* write = std::get_if<Step::Write>(&step.work);
+  return write == nullptr || write->sink->can_reject();
+}
+
+}  // namespace
 
 Stream Graph::read(std::string name, std::string type, std::unique_ptr<Source> source,
                    EventTime event_time) {
@@ -30,15 +38,22 @@ Stream Graph::read(std::string name, std::string type, std::unique_ptr<Source> s
 StepId Graph::apply(std::string name, std::string type, std::vector<Stream> inputs,
                     Transform transform) {
   const bool reads_last_pane = transform.reads_last_pane;
+  const bool is_keyed = static_cast<bool>(transform.keyed);
   const StepId id = add({.name = std::move(name),
                          .type = std::move(type),
                          .inputs = std::move(inputs),
                          .outputs = transform.outputs,
                          .work = std::move(transform)});
-  if (reads_last_pane) {
-    for (const StepId ancestor : ancestors(id)) {
-      const auto* earlier = std::get_if<Transform>(&steps_[ancestor].work);
-      if (earlier != nullptr && earlier->last_pane_is_read) *earlier->last_pane_is_read = true;
+  for (const StepId ancestor : ancestors(id)) {
+    const auto* earlier = std::get_if<Transform>(&steps_[ancestor].work);
+    if (reads_last_pane && earlier != nullptr && earlier->last_pane_is_read) {
+      *earlier->last_pane_is_read = true;
+    }
+    if (is_keyed && std::holds_alternative<Step::Write>(steps_[ancestor].work)) {
+      throw PipelineError(message(
+          "`{}` holds state, so it cannot follow the errors of the sink `{}`, which may come after "
+          "every window has closed. Write them to a table and query that.",
+          steps_[id].name, steps_[ancestor].name));
     }
   }
   return id;
@@ -74,9 +89,9 @@ void Graph::check_revisions(const std::string& name, const Shape& input, const S
 
 Stream Graph::handle_errors(StepId step, std::string port_name) {
   const Step& failing = steps_[step];
-  if (std::holds_alternative<Step::Write>(failing.work)) {
+  if (!can_fail_rows(failing)) {
     throw PipelineError(
-        message("`{}` is a sink, which has no `error_handling` output.", failing.name),
+        message("`{}` takes every row, so it has no `error_handling` output.", failing.name),
         "error_handling");
   }
   const Stream element = failing.inputs.empty() ? Stream{step} : failing.inputs.front();
@@ -87,7 +102,7 @@ StepId Graph::write_dead_letters(std::string type, std::unique_ptr<Sink> sink) {
   std::vector<Stream> letters;
   for (StepId id = 0; id < std::ssize(steps_); ++id) {
     const Step& step = steps_[id];
-    if (std::holds_alternative<Step::Write>(step.work)) continue;
+    if (!can_fail_rows(step)) continue;
     // An error output that nothing reads would drop its letters unseen.
     const bool handled =
         step.error_port && std::ranges::any_of(steps_, [&](const Step& reader) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -65,6 +66,23 @@ struct CommitCount {
   std::int64_t amount = 0;
 };
 
+/// A decision about an epoch that must be durable before the epoch is committed, such as which of
+/// its rows to leave out because the target will not take them.
+struct Amendment {
+  /// With the token that replaces its old one.
+  Committable epoch;
+  /// These become dead letters, in the same checkpoint that keeps the new token.
+  Batch rows;
+  std::vector<Rejection> rejections;
+};
+
+/// Thrown by commit(), which is called again, with the new tokens, once a checkpoint has them.
+struct NeedsAmending : std::exception {
+  explicit NeedsAmending(std::vector<Amendment> needed) : amendments(std::move(needed)) {}
+
+  std::vector<Amendment> amendments;
+};
+
 /// What one or more sinks commit to, such as a database. One background thread calls it.
 class Destination {
  public:
@@ -87,6 +105,8 @@ class Sink {
 
   /// A later row replaces an earlier one with the same key, and a retraction deletes it.
   virtual bool has_key() const { return false; }
+  /// Its target may refuse single rows: see Amendment.
+  virtual bool can_reject() const { return false; }
   /// Where and how it writes, in words. An edit to this is refused while commits are pending.
   virtual std::string describe() const = 0;
 

@@ -50,6 +50,10 @@ struct Backlog {
   std::optional<Timestamp> watermark;
   /// For the progress line, if the source can tell.
   std::optional<std::int64_t> bytes_left;
+  /// It will get no more until what it has is acknowledged.
+  bool wants_checkpoint = false;
+  /// Why it cannot be read for now. It must also set `unopened`, since it is not caught up.
+  std::string waiting_for;
 };
 
 /// One file or table that a bounded job reads, for the rules on rerunning.
@@ -91,6 +95,8 @@ class Source {
 
   /// The position just after every chunk handed out so far.
   virtual std::string snapshot() = 0;
+  /// The checkpoint that holds this snapshot is durable. It may be told of only the latest.
+  virtual void acknowledge(std::string_view /*snapshot*/) {}
 };
 
 /// Which field of a source holds the time of the event.

@@ -80,7 +80,11 @@ class Model {
       const Timestamp dated = std::max(event.time, watermark);
       if (!scenario_.deduplicates || dated >= remembered_until[event.id]) {
         remembered_until[event.id] = scenario_.within ? dated + *scenario_.within : kEndOfTime;
-        outcome_.events.insert(event.value);
+        if (is_refused(event.value)) {
+          outcome_.dead_letters.insert(message("rejected {}", event.value));
+        } else {
+          outcome_.events.insert(event.value);
+        }
         add(input, event, watermark);
       }
       if (scenario_.max_delay) watermark = std::max(watermark, event.time - *scenario_.max_delay);

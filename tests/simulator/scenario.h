@@ -14,7 +14,7 @@ namespace millrace::simulator {
 /// Where a scenario's pipeline writes.
 struct Warehouse {
   /// Every event that reaches the grouping.
-  Table events;
+  Table events{.picky = true};
   Table results;
   Table dead_letters;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 
 #include "base/text.h"
 #include "data/json_text.h"
@@ -20,16 +21,18 @@ class TableSink final : public Sink, public Destination {
       : table_(table), key_(std::move(key)), dice_(dice), sabotage_(sabotage) {}
 
   bool has_key() const override { return !key_.empty(); }
+  bool can_reject() const override { return table_.picky; }
   std::string describe() const override { return "a table"; }
   Destination& destination() override { return *this; }
 
   void open(const SinkContext& context) override {
     if (dice_.one_in(10)) throw Unavailable("the table is locked");
     disk_ = context.disk;
+    step_ = context.step;
     folder_ = context.staging;
     disk_->make_folder(folder_);
     for (const std::string& name : disk_->list(folder_)) {
-      if (!std::ranges::contains(context.pending, name, &Committable::token)) {
+      if (!std::ranges::contains(context.pending, std::stoll(name), &Committable::epoch)) {
         disk_->remove(path_of(name));
       }
     }
@@ -44,6 +47,8 @@ class TableSink final : public Sink, public Destination {
       if (!encoded.retracts(row)) write_json_row(*encoded.columns, row, values);
       ByteWriter(changes_).text(key);
       ByteWriter(changes_).text(values);
+      ByteWriter(changes_).text(table_.picky ? encoded.origin->records[(*encoded.records)[row]].raw
+                                             : "");
     }
   }
 
@@ -51,16 +56,16 @@ class TableSink final : public Sink, public Destination {
     if (changes_.empty()) return std::nullopt;
     const std::string name = std::to_string(epoch);
     must(disk_->create(path_of(name))->Write(std::exchange(changes_, {})));
-    if (sabotage_ == Sabotage::commit_before_checkpoint) apply({.epoch = epoch, .token = name});
-    if (sabotage_ == Sabotage::checkpoint_before_rows_are_durable) return Prepared{name};
-    return Prepared{name, {path_of(name), folder_}};
+    if (sabotage_ == Sabotage::commit_before_checkpoint) apply({step_, epoch});
+    if (sabotage_ == Sabotage::checkpoint_before_rows_are_durable) return Prepared{};
+    return Prepared{.to_sync = {path_of(name), folder_}};
   }
 
   std::vector<CommitCount> commit(std::span<const Committable> epochs) override {
     for (const Committable& epoch : epochs) {
       if (dice_.one_in(10)) throw Unavailable("the table is locked");
       apply(epoch);
-      disk_->remove(path_of(epoch.token));
+      disk_->remove(path_of(std::to_string(epoch.epoch)));
     }
     if (dice_.one_in(10)) throw Unavailable("the answer was lost");
     return {};
@@ -69,12 +74,32 @@ class TableSink final : public Sink, public Destination {
  private:
   std::string path_of(const std::string& name) const { return message("{}/{}", folder_, name); }
 
+  /// A token has a mark for each refused row that is a dead letter already.
+  [[noreturn]] static void refuse(Committable epoch, const std::string& raw) {
+    const auto bytes = std::make_shared<std::string>(raw);
+    const Batch row{.columns = arrow::RecordBatch::Make(arrow::schema({}), 1, arrow::ArrayVector{}),
+                    .records = share<RecordId>({0}),
+                    .origin = std::make_shared<Origin>(Origin{"events", bytes, {{*bytes}}})};
+    epoch.token += '-';
+    throw NeedsAmending({{epoch, row, {{0, Failure::rejected, "the table is picky"}}}});
+  }
+
   void apply(const Committable& epoch) {
     if (epoch.epoch <= table_.committed) return;
-    const std::string changes = disk_->read(path_of(epoch.token));
+    const std::string changes = disk_->read(path_of(std::to_string(epoch.epoch)));
+    std::vector<std::pair<std::string, std::string>> taken;
+    std::size_t refused = 0;
     for (ByteReader in(changes); !in.done();) {
-      const std::string key(in.text());
+      const std::string_view key = in.text();
       const std::string_view values = in.text();
+      const std::string raw(in.text());
+      if (raw.empty() || !is_refused(std::stoll(raw))) {
+        taken.emplace_back(key, values);
+      } else if (++refused > epoch.token.size()) {
+        refuse(epoch, raw);
+      }
+    }
+    for (const auto& [key, values] : taken) {
       if (has_key()) table_.rows.erase(key);
       if (!values.empty()) table_.rows.emplace(key, values);
     }
@@ -86,6 +111,7 @@ class TableSink final : public Sink, public Destination {
   Dice& dice_;
   Sabotage sabotage_;
   Disk* disk_ = nullptr;
+  std::string step_;
   std::string folder_;
   std::string changes_;
 };
