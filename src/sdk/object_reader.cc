@@ -137,7 +137,7 @@ class ColumnReader {
 
   static arrow::Decimal128 decimal(const Column& column, std::int64_t at) {
     return arrow::Decimal128(reinterpret_cast<const std::uint8_t*>(column.values) +
-                             at * column.width);
+                             at * arrow::Decimal128::kByteWidth);
   }
 
   void refuse_nulls(const Binding& binding, const Column& column, const Moves& moves) {
