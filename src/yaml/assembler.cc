@@ -30,7 +30,7 @@ bool is_window_into(const Outline& step) {
 }
 
 Config config_of(const Outline& step) {
-  const Config config = step.spec["config"];
+  Config config = step.spec["config"];
   const Config windowing = step.spec["windowing"];
   if (!windowing || !is_window_into(step)) return config;
   if (config["windowing"]) windowing.fail("`windowing` is given twice. Keep one.");

@@ -65,8 +65,8 @@ std::string_view indentation_at(std::string_view text, std::size_t offset) {
   return line.substr(0, line.find_first_not_of(" \t"));
 }
 
-/// yaml-cpp misreads these two or blames another line, so they are looked for when it is in doubt.
-void refuse_tabs_and_jinja(const YamlText& file) {
+/// yaml-cpp misreads these or blames another line, so they are looked for when it is in doubt.
+void refuse_usual_suspects(const YamlText& file) {
   const std::string_view text = file.content;
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
@@ -78,6 +78,12 @@ void refuse_tabs_and_jinja(const YamlText& file) {
     if (words.starts_with("{%")) {
       file.fail(start + indentation.size(), words.size(),
                 "Millrace has plain variables, `{{ name }}`, and no Jinja statements.");
+    }
+    if (words.starts_with("```")) {
+      file.fail(start, words.size(), "this Markdown fence is not YAML. Remove it.");
+    }
+    if (words.contains(kNoBreakSpace) && !words.starts_with('#')) {
+      file.fail(text.find(kNoBreakSpace, start), 1, "this is not valid YAML.");
     }
     start = end + 1;
   }
@@ -173,7 +179,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void open(std::shared_ptr<YamlNode> node, YAML::anchor_t anchor,
             YAML::EmitterStyle::value style) {
     if (expects_key()) {
-      refuse_tabs_and_jinja(*file_);
+      refuse_usual_suspects(*file_);
       node->fail("a key must be text. A variable is written `{{ name }}`, with no Jinja filter.");
     }
     check_depth(*node, 1);
@@ -299,7 +305,7 @@ Config parse_yaml(const std::shared_ptr<const YamlText>& file, Variables& variab
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
     if (parser) file->fail(file->content.size(), 1, "a file holds one YAML document.");
   } catch (const YAML::Exception& error) {
-    refuse_tabs_and_jinja(*file);
+    refuse_usual_suspects(*file);
     file->fail(error.mark.pos, 1, message("this is not valid YAML: {}", explain(error.msg)));
   }
   return {builder.root(), "the file"};

@@ -55,8 +55,10 @@ void YamlText::fail(std::size_t offset, std::size_t width, std::string_view prob
   std::ranges::replace(quoted, '\t', ' ');
   const std::string line = std::to_string(1 + std::ranges::count(all.substr(0, offset), '\n'));
   const std::size_t marks = count_characters(all.substr(offset, std::min(width, to - offset)));
-  throw LocatedError(message("{}:{}: {}\n  {} | {}\n  {} | {}{}", path, line, problem, line, quoted,
-                             std::string(line.size(), ' '),
+  const char* hint =
+      quoted.contains(kNoBreakSpace) ? " The line holds a no-break space: retype its spaces." : "";
+  throw LocatedError(message("{}:{}: {}{}\n  {} | {}\n  {} | {}{}", path, line, problem, hint, line,
+                             quoted, std::string(line.size(), ' '),
                              std::string(count_characters(all.substr(from, offset - from)), ' '),
                              std::string(std::max<std::size_t>(marks, 1), '^')));
 }

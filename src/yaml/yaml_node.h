@@ -9,6 +9,10 @@
 
 namespace millrace {
 
+/// It comes with text pasted from a web page, and looks like a space, but YAML takes it for a
+/// letter.
+inline constexpr std::string_view kNoBreakSpace = "\u00A0";
+
 /// A file as the user wrote it, before any variable is filled in, so it is safe to quote.
 struct YamlText {
   std::string path;
