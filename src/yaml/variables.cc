@@ -59,9 +59,8 @@ class SqlContext {
       const std::string_view rest = sql.substr(at);
       if (closer_.empty()) {
         at += open(sql.substr(0, at), rest);
-      } else if (backslashes_ && rest.starts_with('\\')) {
-        at += 2;
-      } else if (rest.starts_with("''") && closer_ == "'") {
+      } else if ((backslashes_ && rest.starts_with('\\')) ||
+                 (closer_ == "'" && rest.starts_with("''"))) {
         at += 2;
       } else if (rest.starts_with(closer_)) {
         at += closer_.size();
