@@ -97,6 +97,15 @@ def test_merged_sessions_replace_their_parts(work, trigger):
     assert work.rows(SUMS) == sessions_of(rows, gap=10)
 
 
+def test_one_key_has_many_sessions_open_in_any_order(work):
+    rows = [{"k": "a", "t": 100 * n, "v": 1} for n in range(50_000)]
+    random.Random(1).shuffle(rows)
+    work.write("in.jsonl", rows)
+    work.pipeline(read(), total({"type": "sessions", "gap": 10}), extract(), to_table("result"))
+    work.run()
+    assert work.rows(SUMS) == sessions_of(rows, gap=10)
+
+
 @pytest.mark.parametrize("zone", ["Europe/Warsaw", "America/Sao_Paulo", "Asia/Kolkata"])
 def test_calendar_days_follow_the_clocks(work, zone):
     # São Paulo's clocks changed at midnight that year.

@@ -1,6 +1,8 @@
 #include "operators/grouping/session_operator.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "operators/grouping/pane_engine.h"
 #include "state/state_map.h"
@@ -12,31 +14,38 @@ struct Session : Group {
   Due due;
 };
 
-/// In the order of their starts and of their ends. Two overlap only if a row found one closed.
-using Sessions = std::vector<std::unique_ptr<Session>>;
+/// By their ends, which is also the order of their starts. Two overlap only if a row found one
+/// closed.
+using Sessions = std::multimap<Timestamp, Session>;
 
 struct SessionsCodec {
   GroupCodec groups;
 
   void encode(const Sessions& sessions, ByteWriter& out) const {
     out.varint(sessions.size());
-    for (const auto& session : sessions) {
-      out.fixed(session->due);
-      groups.encode(*session, out);
+    for (const Session& session : sessions | std::views::values) {
+      out.fixed(session.due);
+      groups.encode(session, out);
     }
   }
   void decode(ByteReader& in, Sessions& sessions) const {
-    sessions.resize(in.varint());
-    for (auto& session : sessions) {
-      session = std::make_unique<Session>();
-      session->due = in.fixed<Due>();
-      groups.decode(in, *session);
+    for (auto left = in.varint(); left > 0; --left) {
+      Session session;
+      session.due = in.fixed<Due>();
+      groups.decode(in, session);
+      const Timestamp end = session.window.end;
+      sessions.emplace_hint(sessions.end(), end, std::move(session));
     }
   }
+  /// Judged by the first few, since this is asked after every batch.
   std::size_t heap_bytes(const Sessions& sessions) const {
-    std::size_t bytes = sessions.capacity() * sizeof(Sessions::value_type);
-    for (const auto& session : sessions) bytes += sizeof(Session) + groups.heap_bytes(*session);
-    return bytes;
+    constexpr std::size_t kNodeBytes = sizeof(Sessions::value_type) + 4 * sizeof(void*);
+    const std::size_t sampled = std::min<std::size_t>(sessions.size(), 32);
+    std::size_t bytes = 0;
+    for (const auto& [end, session] : sessions | std::views::take(sampled)) {
+      bytes += kNodeBytes + groups.heap_bytes(session);
+    }
+    return sampled == 0 ? 0 : bytes * sessions.size() / sampled;
   }
 };
 
@@ -52,8 +61,8 @@ class SessionOperator final : public PaneEngine {
 
   void inspect(const std::function<void(const StateEntry&)>& visit) override {
     keys_.for_each([&](Key key, const Sessions& sessions, Due /*due*/, Tier tier) {
-      for (const auto& session : sessions) {
-        visit({key_json(key.bytes), group_json(*session, "window"), session->due, tier});
+      for (const Session& session : sessions | std::views::values) {
+        visit({key_json(key.bytes), group_json(session, "window"), session.due, tier});
       }
     });
   }
@@ -72,27 +81,30 @@ class SessionOperator final : public PaneEngine {
   void add(Slot slot, RowId row, Window window, Timestamp row_watermark) {
     Sessions& sessions = keys_.edit(slot);
     // Whether a session has closed goes by the row's own watermark, not by how far this step is.
-    auto first = std::ranges::partition_point(sessions, [&](const auto& session) {
-      const Timestamp end = session->window.end;
-      return end <= window.start || assigner().expiry(end) <= row_watermark;
-    });
+    auto first = sessions.upper_bound(
+        std::max(window.start, row_watermark - plan().windowing.allowed_lateness));
     auto last = first;
-    for (; last != sessions.end() && (*last)->window.start < window.end; ++last) {
-      if ((*last)->finished) return turn_away(row, (*last)->window);
+    for (; last != sessions.end() && last->second.window.start < window.end; ++last) {
+      if (last->second.finished) return turn_away(row, last->second.window);
     }
     if (first == last) {
-      first = sessions.insert(first, std::make_unique<Session>());
-      open(**first, keys_.key(slot), window);
-      last = first + 1;
+      first = sessions.emplace_hint(last, window.end, Session());
+      open(first->second, keys_.key(slot), window);
     }
 
-    Session& session = **first;
+    Session& session = first->second;
     const Window merged{std::min(window.start, session.window.start),
-                        std::max(window.end, (*(last - 1))->window.end)};
-    for (auto other = first + 1; other != last; ++other) absorb(session, **other);
-    sessions.erase(first + 1, last);
+                        std::max(window.end, std::prev(last)->first)};
+    for (auto other = std::next(first); other != last; other = sessions.erase(other)) {
+      absorb(session, other->second);
+    }
     const bool grew = merged != session.window;
-    if (grew) grow(session, merged);
+    if (grew) {
+      auto node = sessions.extract(first);
+      node.key() = merged.end;
+      sessions.insert(last, std::move(node));
+      grow(session, merged);
+    }
 
     enqueue(session, row);
     if (!grew && !listens(session)) return;
@@ -122,20 +134,25 @@ class SessionOperator final : public PaneEngine {
     Sessions& sessions = keys_.edit(slot);
     Due next;
     bool has_room = true;
-    for (auto& session : sessions) {
-      if (has_room &&
-          (session->due.event_time <= watermark() || session->due.processing_time <= now())) {
-        const std::optional<Due> due = wake(*session, keys_.key(slot));
+    for (auto at = sessions.begin(); at != sessions.end();) {
+      Session& session = at->second;
+      if (!has_room) {
+        // None of the rest is due before this, and the next turn finds out exactly.
+        next = earlier(next, {session.window.end, now()});
+        break;
+      }
+      if (session.due.event_time <= watermark() || session.due.processing_time <= now()) {
+        const std::optional<Due> due = wake(session, keys_.key(slot));
         has_room = spend(1);
         if (!due) {
-          session.reset();
+          at = sessions.erase(at);
           continue;
         }
-        session->due = *due;
+        session.due = *due;
       }
-      next = earlier(next, session->due);
+      next = earlier(next, session.due);
+      ++at;
     }
-    std::erase(sessions, nullptr);
     sessions.empty() ? keys_.erase(slot) : keys_.set_due(slot, next);
   }
 
