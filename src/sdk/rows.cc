@@ -1,6 +1,7 @@
 #include "millrace/rows.h"
 
 #include "base/text.h"
+#include "io/lookup/open_table.h"
 #include "operators/deduplicate/deduplicate.h"
 #include "operators/rows/assign_timestamps.h"
 #include "operators/rows/explode.h"
@@ -44,7 +45,7 @@ Node add_explode(Node input, const Field& list) {
 
 Node add_lookup_join(Node input, const TableSource& table, const Fields& on, bool keep_unmatched) {
   using enum LookupJoin::Unmatched;
-  LookupJoin options{.table = {table.path, table.query, table.refresh},
+  LookupJoin options{.table = {table.path, table_opener(table.path, table.query), table.refresh},
                      .unmatched = keep_unmatched ? keep : drop};
   for (const std::string& field : on.names) options.key.push_back({field, field});
   return apply_to(input, "LookupJoin",

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "host/log.h"
+#include "io/lookup/open_table.h"
 #include "sdk/objects.h"
 
 namespace millrace::detail {
@@ -38,7 +39,8 @@ class IndexedRows final : public SideRows {
 }  // namespace
 
 SideTable::SideTable(const TableSource& source, const Type& record, KeyOf key_of)
-    : table_({source.path, source.query, source.refresh, schema_of(record)}),
+    : table_({source.path, table_opener(source.path, source.query), source.refresh,
+              schema_of(record)}),
       path_(source.path),
       record_(&record),
       key_of_(std::move(key_of)) {}

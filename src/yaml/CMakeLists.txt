@@ -3,7 +3,7 @@ millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
   formats memory
 
   # Transforms
-  operators
+  lookup operators
 
   # Sinks
   duckdb files

@@ -51,6 +51,23 @@ def test_tables_as_people_save_them(work, file, content):
     assert names(got) == [(1, "Bond"), (2, "Seven")]
 
 
+def test_a_large_table_from_several_files_with_a_readers_options(work):
+    for part in range(2):
+        lines = "".join(f"{number},01/02/2026\n" for number in range(part, 200_000, 2))
+        work.write(f"days{part}.csv", "Exported today\nid,day\n" + lines)
+    join = lookup("days*.csv", key="id", skiprows=1, dayfirst=True, schema="id:INT64, day:DATE")
+    got = through(work, "id:INT64", [{"id": 0}, {"id": 199_999}, {"id": 200_000}], join)
+    assert got.column("day") == ["2026-02-01", "2026-02-01", None]
+
+
+def test_a_bad_record_in_the_table_stops_the_job_and_names_its_line(work):
+    work.write("table.csv", "id,name\n1,One\nTotal,1\n")
+    work.pipeline(read(work, SCHEMA, RECORDS), lookup(key="id"), to_table("out"))
+    message = work.call("run", "pipeline.yaml", status=1).stderr
+    assert "table.csv:3" in message
+    assert "Total" in message
+
+
 def test_a_table_from_a_query_with_other_names(work):
     work.write("table.csv", TABLE)
     work.pipeline(

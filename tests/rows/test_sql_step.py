@@ -56,7 +56,7 @@ def test_named_inputs_are_joined_window_by_window(work):
         read(work, "t:INT64, n:INT64", sales, "sales.jsonl", name="A", **timed),
         read(work, "t:INT64, price:STRING", prices, "prices.jsonl", name="B", **timed),
         query(
-            "SELECT sum(n) AS sold, sum(n * price::INT) AS taken FROM sales LEFT JOIN prices ON true",
+            "SELECT sum(n), sum(n * price::INT) AS taken FROM sales LEFT JOIN prices ON true",
             name="Takings",
             input={"sales": "A", "prices": "B"},
             windowing={"type": "fixed", "size": "1m"},

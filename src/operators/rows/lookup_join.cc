@@ -101,7 +101,7 @@ int column_index(const arrow::Schema& table, const std::string& name, const std:
 
 Transform plan_lookup_join(const Shape& input, LookupJoin options) {
   if (options.key.empty()) throw PipelineError("`key` is empty. Name a field to match on.", "key");
-  Plan plan{.path = options.table.path, .unmatched = options.unmatched, .many = options.many};
+  Plan plan{.path = options.table.name, .unmatched = options.unmatched, .many = options.many};
   const SchemaPtr found = LookupTable(options.table).schema();
 
   // The key is read as the stream's type, so that the text "007" is not first taken for a 7.

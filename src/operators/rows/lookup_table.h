@@ -1,21 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
-#include "data/types.h"
-#include "millrace/time.h"
+#include "graph/source.h"
 
 namespace millrace {
 
 /// Where a lookup table's rows come from.
 struct LookupSource {
-  /// A CSV, JSON or Parquet file, or a glob of them, told apart by the extension. With `query`, a
-  /// DuckDB database.
-  std::string path;
-  std::string query;
+  /// For messages.
+  std::string name;
+  /// Makes a new bounded source for each reading: of the schema given, or for null of its own.
+  std::function<std::unique_ptr<Source>(const SchemaPtr&)> open;
   /// How long a reading serves, in processing time. Without it, the table is read once a run.
   std::optional<Duration> refresh;
   /// The columns to read, by name, and their types. Without it, they are inferred.

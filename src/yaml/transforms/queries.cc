@@ -1,7 +1,8 @@
+#include "io/lookup/open_table.h"
 #include "operators/rows/lookup_join.h"
 #include "operators/rows/sql_step.h"
 #include "yaml/catalogue.h"
-#include "yaml/transforms/schema_option.h"
+#include "yaml/transforms/read.h"
 
 namespace millrace {
 namespace {
@@ -21,13 +22,37 @@ std::vector<LookupJoin::Pair> parse_pairs(const Config& config) {
   return pairs;
 }
 
+std::vector<Option> lookup_join_options() {
+  std::vector<Option> options{
+      {"path", text, "A CSV, JSON or Parquet file or glob. With `query`, a DuckDB database.",
+       kRequired},
+      {"query", text, "The SELECT that gives the table."},
+
+      {"refresh", duration, "How often to read the table again. By default, once a run."},
+      {"key", any, "The fields to match, or a map from each to the table's column.", kRequired},
+      {"fields", any,
+       "The columns to add, or a map from new names to them. By default, all but the key."},
+      {.name = "unmatched",
+       .type = choice,
+       .help = "What becomes of a row with no match. By default it is kept, with NULLs.",
+       .choices = {"keep", "drop", "dead_letter"}},
+      {"many", flag,
+       "Whether a row may match several, and go on once for each. By default it is a dead "
+       "letter."}};
+  options.append_range(table_file_options());
+  return options;
+}
+
 Transform build_lookup_join(const StepSpec& step) {
   using enum LookupJoin::Unmatched;
   const Config& config = step.config;
-  LookupJoin options{.table = {.path = config["path"].text(),
-                               .query = config["query"].maybe(&Config::sql).value_or(""),
+  const std::string path = config["path"].text();
+  const std::string query = config["query"].maybe(&Config::sql).value_or("");
+  const ReadOptions read = table_file_options_in(config);
+  LookupJoin options{.table = {.name = path,
+                               .open = table_opener(path, query, read),
                                .refresh = config["refresh"].maybe(&Config::duration),
-                               .schema = schema_in(config["schema"])},
+                               .schema = read.schema},
                      .key = parse_pairs(config["key"]),
                      .fields = parse_pairs(config["fields"]),
                      .many = config["many"].flag_or(false)};
@@ -47,27 +72,10 @@ Transform build_sql(const StepSpec& step) {
 }  // namespace
 
 void add_query_steps(Catalogue& catalogue) {
-  catalogue.add(
-      {.name = "LookupJoin",
-       .summary = "Adds to each row the columns of a table's row that has its key.",
-       .options =
-           {{"path", text, "A CSV, JSON or Parquet file or glob. With `query`, a DuckDB database.",
-             kRequired},
-            {"query", text, "The SELECT that gives the table."},
-            schema_option(),
-            {"refresh", duration, "How often to read the table again. By default, once a run."},
-            {"key", any, "The fields to match, or a map from each to the table's column.",
-             kRequired},
-            {"fields", any,
-             "The columns to add, or a map from new names to them. By default, all but the key."},
-            {.name = "unmatched",
-             .type = choice,
-             .help = "What becomes of a row with no match. By default it is kept, with NULLs.",
-             .choices = {"keep", "drop", "dead_letter"}},
-            {"many", flag,
-             "Whether a row may match several, and go on once for each. By default it is a dead "
-             "letter."}},
-       .build = build_lookup_join});
+  catalogue.add({.name = "LookupJoin",
+                 .summary = "Adds to each row the columns of a table's row that has its key.",
+                 .options = lookup_join_options(),
+                 .build = build_lookup_join});
   catalogue.add({.name = "Sql",
                  .summary = "Runs a query over its inputs, a row or a window at a time.",
                  .options = {{"query", text,

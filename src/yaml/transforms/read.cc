@@ -1,3 +1,5 @@
+#include "yaml/transforms/read.h"
+
 #include "base/text.h"
 #include "formats/json_rows.h"
 #include "io/files/file_source.h"
@@ -96,6 +98,19 @@ StepType file_reader(std::string name, std::string summary, RecordFormat format)
 }
 
 }  // namespace
+
+std::vector<Option> table_file_options() {
+  Options options = options_of(RecordFormat::csv);
+  std::erase_if(options, [](const Option& option) {
+    return option.name == "path" || option.name == "watch" || option.name == "filename_column" ||
+           option.name == "unknown_fields";
+  });
+  return options;
+}
+
+ReadOptions table_file_options_in(const Config& config) {
+  return read_options_in(config, RecordFormat::csv);
+}
 
 void add_read_steps(Catalogue& catalogue) {
   catalogue.add(file_reader("ReadFromJson", "Reads JSON Lines, or arrays of JSON objects.",

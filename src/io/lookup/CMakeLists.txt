@@ -1,0 +1,1 @@
+millrace_folder(lookup USES files memory sql)
