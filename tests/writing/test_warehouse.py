@@ -118,18 +118,11 @@ def test_a_job_answers_queries_while_it_writes_and_lets_go_when_idle(work):
     write_ids(work, "0", [0])
     work.pipeline(read_ids(watch=True), to_table("out"))
     job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "10ms")
+    eventually((work.path / "warehouse.duckdb").exists)
     socket = work.path / "warehouse.duckdb.sock"
-    eventually(socket.exists)
     for number in range(1, 4):
         write_ids(work, str(number), [number])
-        eventually(
-            lambda rows=number + 1: (
-                work.call(
-                    "sql", "warehouse.duckdb", "FROM out", "--format", "json", status=None
-                ).stdout.count("\n")
-                == rows
-            )
-        )
+        eventually(lambda last=number: ids_in(work, Table()) == list(range(last + 1)))
     assert "nosuch" in work.call("sql", "warehouse.duckdb", "FROM nosuch", status=2).stderr
 
     eventually(lambda: not socket.exists())

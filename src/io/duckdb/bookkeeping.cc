@@ -9,7 +9,8 @@ namespace {
 
 using sql::quote_text;
 
-constexpr const char* kFormatVersion = "1";
+/// The comment on the table of progress.
+constexpr const char* kFormatVersion = "format 1";
 
 /// A file's name need not be UTF-8, but a query must be.
 std::string quote_file_name(const std::string& name) {
@@ -26,19 +27,20 @@ Bookkeeping::Bookkeeping(sql::Connection& connection, const std::string& path, s
     : connection_(&connection),
       run_id_(std::move(run_id)),
       database_(*connection.run("SELECT current_database()").texts()[0][0]) {
+  std::optional<std::string> version;
   for (const auto& row :
-       connection.run("SELECT schema_name, table_name FROM duckdb_tables()").texts()) {
-    tables_.insert(TableName{*row[0], *row[1]}.id());
+       connection.run("SELECT schema_name, table_name, comment FROM duckdb_tables()").texts()) {
+    const std::string id = TableName{*row[0], *row[1]}.id();
+    tables_.insert(id);
+    if (id == TableName{kBookkeepingSchema, "progress"}.id()) version = row[2];
   }
   if (!has_records()) return;
 
-  const auto version =
-      connection.run("SELECT max(version) FROM " + records("format")).texts()[0][0];
   if (version != kFormatVersion) {
     throw JobError(
-        message("{} keeps its `{}` schema in format {}, and this Millrace reads format {}. Use the "
+        message("{} keeps its `{}` schema in {}, and this Millrace reads {}. Use the "
                 "Millrace that wrote it, or another warehouse.",
-                path, kBookkeepingSchema, version.value_or("NULL"), kFormatVersion));
+                path, kBookkeepingSchema, version.value_or("an unknown format"), kFormatVersion));
   }
   const std::string query = message("SELECT step, table_name, epoch FROM {} WHERE run_id = {}",
                                     records("progress"), quote_text(run_id_));
@@ -48,7 +50,9 @@ Bookkeeping::Bookkeeping(sql::Connection& connection, const std::string& path, s
 }
 
 void Bookkeeping::create(const TableName& table, const std::string& columns) {
-  if (to_lower(table.schema) != "main") {
+  const std::string schema = to_lower(table.schema) + ".";
+  const auto is_beside = [&](const std::string& id) { return id.starts_with(schema); };
+  if (schema != "main." && std::ranges::none_of(tables_, is_beside)) {
     connection_->run(message("CREATE SCHEMA IF NOT EXISTS {}.{}", sql::quote_name(database_),
                              sql::quote_name(table.schema)));
   }
@@ -58,7 +62,6 @@ void Bookkeeping::create(const TableName& table, const std::string& columns) {
 
 void Bookkeeping::create_records() {
   if (has_records()) return;
-  create({kBookkeepingSchema, "format"}, "version BIGINT");
   create({kBookkeepingSchema, "progress"},
          "run_id VARCHAR, step VARCHAR, table_name VARCHAR, epoch BIGINT");
   create({kBookkeepingSchema, "inputs"},
@@ -66,7 +69,8 @@ void Bookkeeping::create_records() {
   create({kBookkeepingSchema, "letters"},
          "table_name VARCHAR, run_id VARCHAR, source VARCHAR, first_failed_at TIMESTAMP, "
          "last_failed_at TIMESTAMP");
-  connection_->run(message("INSERT INTO {} VALUES ({})", records("format"), kFormatVersion));
+  connection_->run(message("COMMENT ON TABLE {} IS '{}'", records("progress"), kFormatVersion));
+  records_are_new_ = true;
 }
 
 Epoch Bookkeeping::epoch_of(const std::string& step) const {
@@ -120,6 +124,7 @@ void Bookkeeping::record_inputs(const TableName& table, std::span<const TakenInp
 }
 
 void Bookkeeping::forget_inputs(const TableName& table) {
+  if (records_are_new_) return;
   for (const char* name : {"inputs", "letters"}) {
     connection_->run(
         message("DELETE FROM {} WHERE table_name = {}", records(name), quote_text(table.id())));

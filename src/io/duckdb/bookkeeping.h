@@ -14,8 +14,8 @@ namespace millrace {
 /// How many rows `FROM rows` gives.
 std::int64_t count_of(sql::Connection& connection, const std::string& rows);
 
-/// What a warehouse knows of its tables and of the runs that wrote them, as one transaction sees
-/// it. docs/writing.md specifies the records.
+/// What a warehouse knows of its tables and of the runs that wrote them, while the file stays
+/// open. docs/writing.md specifies the records.
 class Bookkeeping {
  public:
   /// Changes nothing. Throws JobError if the records are in another format.
@@ -25,6 +25,9 @@ class Bookkeeping {
   bool exists(const TableName& table) const { return tables_.contains(table.id()); }
   /// Replaces any table of that name. `columns` are their definitions.
   void create(const TableName& table, const std::string& columns);
+  /// Whether the table is known to have the columns that the run writes.
+  bool is_fitted(const TableName& table) const { return fitted_.contains(table.id()); }
+  void mark_fitted(const TableName& table) { fitted_.insert(table.id()); }
   /// Comes before any record is written.
   void create_records();
 
@@ -52,12 +55,15 @@ class Bookkeeping {
   };
 
   std::string records(const char* name) const { return sql({kBookkeepingSchema, name}); }
-  bool has_records() const { return exists({kBookkeepingSchema, "format"}); }
+  bool has_records() const { return exists({kBookkeepingSchema, "progress"}); }
 
   sql::Connection* connection_;
   std::string run_id_;
   std::string database_;
   std::set<std::string> tables_;
+  std::set<std::string> fitted_;
+  /// The records began while the file was open, so they hold nothing of other runs.
+  bool records_are_new_ = false;
   /// This run's, by step.
   std::map<std::string, Progress> progress_;
 };

@@ -11,10 +11,6 @@
 namespace millrace {
 namespace {
 
-/// DuckDB's threads each fill row groups of their own. Dealing rows out by the row group leaves one
-/// short group in a commit, not one a thread, for DuckDB to log and later compress a second time.
-constexpr std::int64_t kRowGroup = 122'880;
-
 std::vector<std::int64_t> bounds_of(std::span<const SpooledBatch> batches) {
   std::vector<std::int64_t> bounds{0};
   for (const SpooledBatch& batch : batches) bounds.push_back(bounds.back() + batch.rows);

@@ -12,6 +12,10 @@
 
 namespace millrace {
 
+/// DuckDB's threads each fill row groups of their own. Dealing rows out by the row group leaves one
+/// short group in a commit, not one a thread, for DuckDB to log and later compress a second time.
+inline constexpr std::int64_t kRowGroup = 122'880;
+
 /// Spooled batches, as a table that DuckDB can scan on several threads.
 class SpoolScan {
  public:
@@ -20,6 +24,7 @@ class SpoolScan {
   SpoolScan(const Spool& spool, std::span<const SpooledBatch> batches, int threads,
             const std::string& numbered_as = {});
 
+  std::int64_t rows() const { return bounds_.back(); }
   /// What to write after FROM.
   std::string sql() const { return table_.sql(); }
 

@@ -65,8 +65,9 @@ void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
               context_);
 }
 
-std::int64_t TableWriter::apply(sql::Connection& connection, Bookkeeping& books,
-                                std::span<const Committable> epochs) {
+std::int64_t TableWriter::apply(Session& session, std::span<const Committable> epochs) {
+  sql::Connection& connection = session.connection();
+  Bookkeeping& books = session.books();
   const Epoch recorded = books.epoch_of(context_.step);
   if (recorded < committed_) {
     throw JobError(disagreement(label(), "it has lost rows since the job started"));
@@ -81,23 +82,16 @@ std::int64_t TableWriter::apply(sql::Connection& connection, Bookkeeping& books,
   const std::string table = books.sql(table_);
   std::int64_t replaced = 0;
   if (!books.has_committed(context_.step, table_)) replaced += begin_run(connection, books);
-  if (books.exists(table_)) {
-    for (const auto& field : missing_columns(connection, books)) {
-      connection.run(message("ALTER TABLE {} ADD COLUMN {}", table, definition_of(*field)));
-    }
-  } else {
-    create_table(books);
-  }
+  fit_table(connection, books);
   books.record_progress(context_.step, table_, epochs.back().epoch);
   if (batches.empty()) return replaced;
 
-  if (context_.dead_letters && !context_.inputs.empty()) {
-    books.record_letters(table_, SpoolScan(spool_, batches, 1).sql());
-  }
+  const SpoolScan rows(spool_, batches, context_.threads);
+  session.make_room(rows.rows(), *schema_);
+  if (context_.dead_letters && !context_.inputs.empty()) books.record_letters(table_, rows.sql());
   if (!options_.key.empty()) {
     return replaced + upsert(connection, table, options_, spool_, batches, context_);
   }
-  const SpoolScan rows(spool_, batches, context_.threads);
   connection.run(message("INSERT INTO {} BY NAME FROM {}", table, rows.sql()));
   return replaced;
 }
@@ -128,6 +122,17 @@ void TableWriter::create_table(Bookkeeping& books) const {
   std::vector<std::string> columns;
   for (const auto& field : schema_->fields()) columns.push_back(definition_of(*field));
   books.create(table_, join(columns));
+  books.mark_fitted(table_);
+}
+
+void TableWriter::fit_table(sql::Connection& connection, Bookkeeping& books) const {
+  if (!books.exists(table_)) create_table(books);
+  if (books.is_fitted(table_)) return;
+  for (const auto& field : missing_columns(connection, books)) {
+    connection.run(
+        message("ALTER TABLE {} ADD COLUMN {}", books.sql(table_), definition_of(*field)));
+  }
+  books.mark_fitted(table_);
 }
 
 arrow::FieldVector TableWriter::missing_columns(sql::Connection& connection,

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "io/duckdb/bookkeeping.h"
 #include "io/duckdb/duckdb_sink.h"
+#include "io/duckdb/session.h"
 #include "io/spool/spool.h"
 
 namespace millrace {
@@ -20,8 +20,7 @@ class TableWriter {
   void check_without_warehouse() const;
 
   /// Applies, in the caller's transaction, those of `epochs` that the warehouse lacks.
-  std::int64_t apply(sql::Connection& connection, Bookkeeping& books,
-                     std::span<const Committable> epochs);
+  std::int64_t apply(Session& session, std::span<const Committable> epochs);
   /// Follows once that transaction is durable.
   void finish(std::span<const Committable> epochs);
 
@@ -39,6 +38,8 @@ class TableWriter {
   /// Makes way for the run's first rows, and counts the rows that it removes.
   std::int64_t begin_run(sql::Connection& connection, Bookkeeping& books) const;
   void create_table(Bookkeeping& books) const;
+  /// Creates the table, or adds the columns that it lacks.
+  void fit_table(sql::Connection& connection, Bookkeeping& books) const;
   void check_still_there(const Bookkeeping& books) const;
   bool replaces_table(const Bookkeeping& books) const;
   std::string label() const;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,15 +30,18 @@ class Warehouse final : public Destination {
   void rest() override;
 
  private:
-  void hold();
-  void tune(sql::Connection& connection) const;
-  std::vector<CommitCount> transact(std::span<const Committable> epochs);
+  using EpochsByStep = std::map<std::string, std::vector<Committable>>;
+
+  const SinkContext& run() const { return writers_.front()->context(); }
+  Session& hold(const SinkContext& run);
+  /// Makes the file, with these epochs in it.
+  std::vector<CommitCount> create(const EpochsByStep& epochs);
+  std::vector<CommitCount> transact(Session& session, const EpochsByStep& epochs);
 
   std::string path_;
   std::vector<std::shared_ptr<TableWriter>> writers_;
-  std::shared_ptr<sql::Database> database_;
-  std::unique_ptr<QueryService> queries_;
-  bool tuned_ = false;
+  std::optional<Session> session_;
+  std::optional<QueryService> queries_;
 };
 
 }  // namespace millrace

@@ -1,0 +1,61 @@
+#include "io/duckdb/session.h"
+
+#include <algorithm>
+
+#include <arrow/type.h>
+
+#include "base/units.h"
+#include "io/duckdb/spool_scan.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::int64_t kLeastMemory = 32 * kMiB;
+
+sql::Database::Settings settings_for(std::int64_t memory) {
+  return {
+      {"threads", "1"},
+      {"memory_limit", message("{}B", memory)},
+      // Unless told, DuckDB makes files for its version 0.10, whose text costs twice the CPU.
+      {"storage_compatibility_version", "v1.4.0"},
+      // With these, each row group is compressed as soon as it is full, by the thread that filled
+      // it, and never passes through the log.
+      {"preserve_insertion_order", "false"},
+      {"write_buffer_row_group_count", "1"},
+      // Closing another descriptor of the file, as a query could, would drop our lock on it.
+      {"enable_external_access", "false"},
+  };
+}
+
+int count_columns(const arrow::FieldVector& fields) {
+  int columns = 0;
+  for (const auto& field : fields) columns += 1 + count_columns(field->type()->fields());
+  return columns;
+}
+
+}  // namespace
+
+Session::Session(const std::string& path, const SinkContext& run)
+    : most_threads_(run.threads),
+      memory_(std::max(run.memory, kLeastMemory)),
+      database_(sql::Database::open(path, sql::Database::Access::write, settings_for(memory_))),
+      connection_(database_),
+      books_(connection_, path, run.run_id) {}
+
+void Session::make_room(std::int64_t rows, const arrow::Schema& fields) {
+  // What DuckDB cannot evict while a thread fills a row group.
+  const std::int64_t per_thread = kLeastMemory + count_columns(fields.fields()) * kMiB;
+  if (per_thread > memory_) {
+    memory_ = per_thread;
+    connection_.run(message("SET memory_limit = '{}B'", memory_));
+  }
+  // DuckDB's threads spin while they wait for each other, so it gets none that it cannot keep busy.
+  const std::int64_t allowed = std::min(most_threads_, memory_ / per_thread);
+  const std::int64_t threads = std::clamp<std::int64_t>(rows / kRowGroup, 1, allowed);
+  if (threads != threads_) {
+    threads_ = threads;
+    connection_.run(message("SET threads = {}", threads_));
+  }
+}
+
+}  // namespace millrace
