@@ -1,5 +1,8 @@
 """Files and standard output."""
 
+import os
+import tempfile
+
 import pytest
 from support.sinks import FILE_TARGETS, Files, name_of, output_bytes, read_ids, write_ids
 from support.workspace import eventually, step
@@ -46,11 +49,21 @@ def test_a_reader_sees_nothing_until_the_file_is_whole(work):
     write_ids(work, "rows", range(1000))
     work.pipeline(read_ids(watch=True), Files("json").sink())
     job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "1h")
-    eventually(lambda: list(work.path.glob("out/.*/*.staged")))
+    eventually(lambda: list(work.path.glob(".millrace/**/*.staged")))
     assert output_bytes(work) == b""
     job.terminate()
     assert job.wait() == 0
     assert output_bytes(work).count(b"\n") == 1000
+
+
+def test_the_state_may_be_on_another_file_system(work):
+    if not os.access("/dev/shm", os.W_OK):
+        pytest.skip("there is no second file system")
+    write_ids(work, "rows", range(200_000))
+    work.pipeline(read_ids(), step("WriteToText", path="out/rows"))
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as state:
+        work.run("--state", state)
+    assert list(map(int, output_bytes(work).split())) == list(range(200_000))
 
 
 def test_files_sort_into_the_order_of_the_source(work):

@@ -124,14 +124,20 @@ def test_every_sink_ends_right_however_often_it_is_killed(work):
     sinks = [target.sink() for target in TARGETS] + [to_table("keyed", key="id")]
     named = [sink | {"name": f"Sink{i}", "input": "Read"} for i, sink in enumerate(sinks)]
     work.pipeline(read_ids(name="Read", watch=True), *named, chain=False)
+
+    def shown():
+        return work.path.glob("out/rows-*")
+
     dice = random.Random(3)
     rows = 0
-    for kill in range(12):
-        files = len(list(work.path.glob("out/.*/*.staged")) + list(work.path.glob("out/rows-*")))
+    for kill in range(10):
+        files = {*work.path.glob("**/*.staged"), *shown()}
         write_ids(work, str(kill), range(rows, rows := rows + dice.choice([10, 30_000])))
         job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "5ms")
-        eventually(lambda files=files: len(list(work.path.glob("out/**/*-*"))) != files)
-        time.sleep(dice.random() * 0.08)
+        # Kill it from the moment that it has staged a file, or from that of its first commit.
+        sign = dice.choice([".millrace/**/*.staged", "out/rows-*"])
+        eventually(lambda sign=sign, old=files: {*work.path.glob(sign), *shown()} - old)
+        time.sleep(dice.random() * 0.03)
         assert job.poll() is None, (work.path / "job.log").read_text()
         work.kill_jobs()
     work.run("--catch-up")

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
 #include "base/text.h"
+#include "base/units.h"
 #include "host/disk.h"
+#include "host/status.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -26,6 +31,18 @@ struct Token {
   }
 };
 
+void copy(Disk& disk, const std::string& from, const std::string& to) {
+  const auto in = disk.open(from);
+  const auto out = disk.create(to);
+  while (true) {
+    const auto piece = must(in->Read(kMiB), "cannot read " + from);
+    if (piece->size() == 0) break;
+    must(out->Write(piece));
+  }
+  must(out->Close());
+  disk.sync(to);
+}
+
 }  // namespace
 
 OutputFiles::OutputFiles(OutputNames names, WriteDisposition disposition, SinkContext context)
@@ -39,56 +56,69 @@ OutputFiles::OutputFiles(OutputNames names, WriteDisposition disposition, SinkCo
   // Deleting the dead letters is a fair way to clear them.
   if (!context_.dead_letters) check_progress(names_.pattern(), record_.epoch, context_);
   if (!had_begun_) check_new_run();
-  remove_hidden([&](const std::string& name) {
-    const auto is_it = [&](const Committable& pending) {
-      return names_.staged(writer_, pending.epoch).ends_with(name);
-    };
-    return name.starts_with(writer_ + "-") && std::ranges::none_of(context_.pending, is_it);
-  });
+  for (const std::string& name : disk_->list(context_.staging)) {
+    const std::string path = message("{}/{}", context_.staging, name);
+    const auto is_it = [&](const Committable& pending) { return waiting(pending.epoch) == path; };
+    if (std::ranges::none_of(context_.pending, is_it)) disk_->remove(path);
+  }
+}
+
+std::string OutputFiles::waiting(Epoch epoch) const {
+  return message("{}/{}.staged", context_.staging, epoch);
 }
 
 std::string OutputFiles::stage(Epoch epoch) const {
-  disk_->make_folder(names_.hidden_folder());
-  return names_.staged(writer_, epoch);
+  disk_->make_folder(context_.staging);
+  return waiting(epoch);
 }
 
 Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows,
                                std::int64_t bytes) const {
   Prepared prepared{.token = Token{has_file, rows}.bytes(), .bytes = bytes};
-  if (has_file) prepared.to_sync = {names_.staged(writer_, epoch), names_.hidden_folder()};
+  if (has_file) prepared.to_sync = {waiting(epoch), context_.staging};
   return prepared;
 }
 
 std::vector<CommitCount> OutputFiles::commit(std::span<const Committable> epochs) {
-  std::vector<Epoch> staged;
-  std::int64_t new_rows = 0;
+  disk_->make_folder(names_.hidden_folder());
   for (const Committable& epoch : epochs) {
+    if (epoch.epoch <= record_.epoch) continue;
     const Token token = Token::of(epoch);
-    const bool is_new = epoch.epoch > record_.epoch;
-    if (is_new) new_rows += token.rows;
-    if (!token.has_file) continue;
-    if (const std::string path = names_.staged(writer_, epoch.epoch); disk_->exists(path)) {
-      staged.push_back(epoch.epoch);
-    } else if (is_new) {
-      throw JobError(disagreement(names_.pattern(), message("{} has been deleted", path)));
-    }
+    if (token.has_file) bring_over(epoch.epoch);
+    record_.rows += token.rows;
   }
+  disk_->sync(names_.hidden_folder());
 
   // The record comes first. A reader may take a file away as soon as it appears, and then only
   // the record can tell a file that was renamed from one that was lost.
-  disk_->make_folder(names_.hidden_folder());
   const std::int64_t replaced = record_.epoch == 0 ? begin_run() : 0;
   record_.epoch = std::max(record_.epoch, epochs.back().epoch);
-  record_.rows += new_rows;
   record_.store(*disk_, names_.record(writer_));
 
-  for (const Epoch epoch : staged) {
-    disk_->rename(names_.staged(writer_, epoch), names_.visible(writer_, epoch));
+  for (const Committable& epoch : epochs) {
+    const std::string staged = names_.staged(writer_, epoch.epoch);
+    if (disk_->exists(staged)) disk_->rename(staged, names_.visible(writer_, epoch.epoch));
+    disk_->remove(waiting(epoch.epoch));
   }
   disk_->sync(names_.folder());
   disk_->sync(names_.hidden_folder());
   if (replaced == 0) return {};
   return {{context_.step, "replaced", replaced}};
+}
+
+void OutputFiles::bring_over(Epoch epoch) const {
+  const std::string from = waiting(epoch);
+  const std::string to = names_.staged(writer_, epoch);
+  if (!disk_->exists(from)) {
+    if (disk_->exists(to)) return;
+    throw JobError(disagreement(names_.pattern(), message("{} has been deleted", from)));
+  }
+  try {
+    disk_->rename(from, to);
+  } catch (const JobError&) {
+    // They are on different file systems. Any other cause stops the copy too, which names it.
+    copy(*disk_, from, to);
+  }
 }
 
 std::map<std::string, OutputFiles::Earlier> OutputFiles::earlier_writers() const {
@@ -131,16 +161,12 @@ std::int64_t OutputFiles::begin_run() {
   }
   // No crash may bring those files back once the record says that the run has begun.
   disk_->sync(names_.folder());
-  if (truncates) {
-    remove_hidden([&](const std::string& name) { return !OutputNames::same_run(name, writer_); });
+  if (!truncates) return removed;
+  for (const std::string& name : disk_->list(names_.hidden_folder())) {
+    if (OutputNames::same_run(name, writer_)) continue;
+    disk_->remove(message("{}/{}", names_.hidden_folder(), name));
   }
   return removed;
-}
-
-void OutputFiles::remove_hidden(const std::function<bool(const std::string&)>& unwanted) const {
-  for (const std::string& name : disk_->list(names_.hidden_folder())) {
-    if (unwanted(name)) disk_->remove(message("{}/{}", names_.hidden_folder(), name));
-  }
 }
 
 }  // namespace millrace

@@ -12,6 +12,7 @@
 namespace millrace {
 
 /// The files of one `path`, as one sink commits to them: by renaming what it has staged.
+/// Files wait for their checkpoint in the state folder, so a run that is given up leaves no litter.
 class OutputFiles final : public Destination {
  public:
   /// Deletes what the sink staged and will not commit. Throws PipelineError if the files do not
@@ -37,9 +38,11 @@ class OutputFiles final : public Destination {
 
   std::map<std::string, Earlier> earlier_writers() const;
   void check_new_run() const;
+  std::string waiting(Epoch epoch) const;
+  /// Brings an epoch's file from the state folder to the hidden folder.
+  void bring_over(Epoch epoch) const;
   /// Makes way for the run's first rows, and counts the rows that it removes.
   std::int64_t begin_run();
-  void remove_hidden(const std::function<bool(const std::string& name)>& unwanted) const;
 
   OutputNames names_;
   WriteDisposition disposition_;

@@ -12,7 +12,7 @@ namespace millrace {
 /// Names the files that go with one `path`. A writer is one step of one run.
 ///
 ///   out/rows-WRITER-EPOCH.csv                     what readers see
-///   out/.rows.csv.millrace/WRITER-EPOCH.staged    the same file until it commits
+///   out/.rows.csv.millrace/WRITER-EPOCH.staged    the same file, while it commits
 ///   out/.rows.csv.millrace/WRITER.record          what the writer has committed
 class OutputNames {
  public:
@@ -23,7 +23,7 @@ class OutputNames {
   static bool same_run(std::string_view one, std::string_view other);
 
   const std::string& folder() const { return folder_; }
-  /// Staging beside the output keeps the rename within one file system.
+  /// It lies beside the output, so that the last rename is within one file system.
   std::string hidden_folder() const;
   /// A glob that matches what readers see.
   std::string pattern() const;
