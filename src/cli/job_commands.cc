@@ -1,7 +1,5 @@
 #include "cli/job_commands.h"
 
-#include <algorithm>
-
 #include "cli/job_socket.h"
 #include "cli/plan_text.h"
 #include "cli/print.h"
@@ -10,6 +8,7 @@
 #include "cli/status_json.h"
 #include "cli/status_text.h"
 #include "engine/state_folder.h"
+#include "host/log.h"
 
 namespace millrace {
 namespace {
@@ -32,29 +31,26 @@ Command job_command(Command command, const std::vector<Parameter>& flags, Define
   return command;
 }
 
-/// What the last checkpoint says of a job that is not running.
-JobStatus stored_status(const std::string& folder) {
-  const std::optional<Manifest> manifest = StateFolder(local_disk(), folder).read_manifest();
-  if (!manifest) {
-    throw PipelineError(message(
-        "no job is running on {}, and none has left a checkpoint there. Check --state.", folder));
-  }
-  const auto& pending = manifest->pending;
-  return {.phase = manifest->ended && pending.empty() ? Phase::finished : Phase::stopped,
-          .ledger = manifest->ledger,
-          .checkpointed = manifest->epoch,
-          .committed = pending.empty() ? manifest->epoch : pending.front().epoch - 1};
+Manifest last_checkpoint(const std::string& folder) {
+  std::optional<Manifest> manifest = StateFolder(local_disk(), folder).read_manifest();
+  if (manifest) return *std::move(manifest);
+  throw PipelineError(message(
+      "no job is running on {}, and none has left a checkpoint there. Check --state.", folder));
 }
 
-/// A job that has run before, and is not running now.
+JobStatus status_at(const Manifest& checkpoint) {
+  const auto& pending = checkpoint.pending;
+  return {.phase = checkpoint.ended && pending.empty() ? Phase::finished : Phase::stopped,
+          .ledger = checkpoint.ledger,
+          .checkpointed = checkpoint.epoch,
+          .committed = pending.empty() ? checkpoint.epoch : pending.front().epoch - 1};
+}
+
 ReadyJob stopped_job(const JobDefinition& definition, const Arguments& arguments) {
-  const std::string folder = state_folder_of(arguments, definition.name);
-  const JobStatus status = stored_status(folder);
   if (definition.build) return {definition, arguments};
   throw PipelineError(
-      message("the job in {} has {}, so this needs its pipeline. Add --pipeline "
-              "FILE, and the --var flags that it ran with.",
-              folder, phase_name(status.phase)));
+      "the job is not running, so this needs its pipeline. Add --pipeline FILE, and the --var "
+      "flags that it ran with.");
 }
 
 Exit run(const JobDefinition& definition, const Arguments& arguments) {
@@ -70,24 +66,39 @@ Exit status(const JobDefinition& definition, const Arguments& arguments) {
   const bool as_json = arguments.choice("--format", {"table", "json"}) == "json";
   const std::string folder = state_folder_of(arguments, definition.name);
   if (!ask_job(folder, {as_json ? Kind::report : Kind::status})) {
-    print((as_json ? report_json : status_text)(stored_status(folder)));
+    print((as_json ? report_json : status_text)(status_at(last_checkpoint(folder))));
   }
   return Exit::done;
 }
 
 Exit drain(const JobDefinition& definition, const Arguments& arguments) {
-  if (ask_job(state_folder_of(arguments, definition.name), {Kind::drain})) return Exit::done;
+  const std::string folder = state_folder_of(arguments, definition.name);
+  if (ask_job(folder, {Kind::drain})) return Exit::done;
+  const Manifest checkpoint = last_checkpoint(folder);
+  if (const JobStatus last = status_at(checkpoint); last.phase == Phase::finished) {
+    print(status_text(last));
+    return Exit::done;
+  }
+  // Had its input changed, this would begin a new run and end it empty, truncating its tables.
+  if (checkpoint.bounded) {
+    throw PipelineError(
+        message("the job in {} is bounded and not running. To end it, run it again.", folder));
+  }
   return run_job(stopped_job(definition, arguments), RunMode::drain);
 }
 
 Exit state(const JobDefinition& definition, const Arguments& arguments) {
   JobRequest request{.kind = Kind::state, .step = arguments.text("STEP")};
   if (arguments.has("KEY")) request.key = arguments.text("KEY");
-  if (!ask_job(state_folder_of(arguments, definition.name), request)) {
-    const ReadyJob job = stopped_job(definition, arguments);
-    LocalRunner runner(job.graph, job.options);
-    send_state(runner, request, print);
+  const std::string folder = state_folder_of(arguments, definition.name);
+  if (ask_job(folder, request)) return Exit::done;
+  if (last_checkpoint(folder).ended) {
+    notice("The job has finished, so it holds no state.");
+    return Exit::done;
   }
+  const ReadyJob job = stopped_job(definition, arguments);
+  LocalRunner runner(job.graph, job.options);
+  send_state(runner, request, print);
   return Exit::done;
 }
 

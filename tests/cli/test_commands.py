@@ -85,6 +85,14 @@ def test_a_finished_job_says_so_until_it_is_run_fresh(job):
     assert job.run("--fresh")["read_this_run"] == 5
 
 
+def test_drain_and_state_leave_a_finished_job_alone_though_its_input_has_changed(job):
+    job.run()
+    job.write("in.jsonl", [{"id": 0}])
+    assert "finished: 5 records read" in job.call("drain", "--pipeline", "pipeline.yaml").stdout
+    assert "holds no state" in job.call("state", "Deduplicate").stderr
+    assert job.run()["read"] == 1
+
+
 def test_a_job_whose_records_all_fail_stops_unless_told_to_keep_going(job):
     job.write("in.jsonl", [{"id": "seven"}] * 2000)
     assert "--keep-going" in job.call("run", "pipeline.yaml", status=1).stderr

@@ -104,6 +104,7 @@ def test_a_bounded_job_that_is_stopped_early_does_not_claim_success(work):
     eventually(lambda: status(work).get("phase") == "running")
     job.terminate()
     assert job.wait(PATIENCE_S) == 1
+    assert "run it again" in work.call("drain", "--pipeline", "pipeline.yaml", status=2).stderr
 
 
 def test_a_terminal_gets_a_progress_line(stream):
