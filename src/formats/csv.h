@@ -36,6 +36,11 @@ std::vector<int> match_columns(const std::vector<std::string>& names, const arro
 /// Why no record under this header can fit the schema. Nothing if some may.
 std::optional<std::string> header_problem(const CsvHeader& header, const arrow::Schema& schema);
 
+/// Semicolons come from lands where 1.234 is over a thousand.
+inline bool points_are_doubtful(const CsvHeader& header, const Spelling& spelling) {
+  return header.dialect.delimiter == ';' && !spelling.decimal;
+}
+
 /// A record spans lines only if its quotes close properly, within `max_record_bytes`, and it has
 /// as many cells as the header. Otherwise its first line is a record by itself, so that a stray
 /// quote swallows no neighbours.

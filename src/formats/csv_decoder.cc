@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include <arrow/type.h>
 
@@ -10,6 +11,12 @@
 
 namespace millrace {
 namespace {
+
+bool looks_missing(std::string_view text) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"NA", "N/A", "#N/A", "NULL", "None", "\\N", "-"});
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return same_word(text, word); });
+}
 
 /// Reads the records of one chunk.
 class CsvReader {
@@ -88,6 +95,11 @@ class CsvReader {
     }
     // Some writers quote every field, the missing ones too.
     if (trimmed(text).empty()) return rows_.append_null(builder, column.place);
+    if (!cell.quoted && looks_missing(text)) {
+      return rows_.fail(Failure::invalid,
+                        message("`{}` is \"{}\". If that means NULL, list it in `na_values`",
+                                column.place.name, text));
+    }
     return rows_.fail(parsed.error(), column.place, message("\"{}\"", text), builder);
   }
 
@@ -136,6 +148,7 @@ class CsvDecoder final : public Decoder {
     const std::size_t repeated_headers = std::erase_if(origin.records, repeats_header);
 
     RowBuilder rows(decoding_, origin.records.size());
+    if (points_are_doubtful(header_, decoding_.options.spelling)) rows.values().doubt_points();
     CsvReader reader(rows, header_, fields_, decoding_.options.csv.null_values);
     Decoded decoded = rows.decode(std::move(origin), [&](std::string_view record) {
       return problem_ ? rows.fail(Failure::invalid, *problem_) : reader.read_row(record);
@@ -165,7 +178,8 @@ class CsvDecoder final : public Decoder {
       stop = scanner.next(cell);
       if (cell.text != name) return false;
     }
-    return stop == CsvStop::text_end;
+    return without_bom(record).find_first_not_of(header_.dialect.delimiter, scanner.offset()) ==
+           std::string_view::npos;
   }
 
   Decoding decoding_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 
 #include <arrow/type.h>
@@ -99,15 +100,27 @@ std::vector<std::string> distinct_names(std::vector<std::string> names) {
   return names;
 }
 
+/// The first row's cells, less those that only a delimiter at the end of each line makes.
+std::vector<std::string> names_in(std::span<const Row> rows) {
+  std::vector<std::string> names = rows.front().cells;
+  const auto fills_last = [&](const Row& row) {
+    return row.cells.size() >= names.size() && !row.cells[names.size() - 1].empty();
+  };
+  while (std::ranges::none_of(rows, fills_last)) names.pop_back();
+  return names;
+}
+
 Reading read_head(const std::vector<Row>& rows, CsvDialect dialect, bool has_header,
                   const arrow::Schema* schema) {
   Reading reading{.header = {.dialect = dialect}, .saw_enough = rows.size() == kRowsSearched};
   CsvHeader& header = reading.header;
   std::ptrdiff_t matched = 0;
+  std::size_t width = 0;
   if (!has_header) {
     header.names = schema != nullptr
                        ? schema->field_names()
                        : distinct_names(std::vector<std::string>(rows.front().cells.size()));
+    width = header.names.size();
   } else {
     std::size_t chosen = header_by_shape(rows);
     for (std::size_t i = 0; schema != nullptr && i < rows.size(); ++i) {
@@ -115,12 +128,12 @@ Reading read_head(const std::vector<Row>& rows, CsvDialect dialect, bool has_hea
         std::tie(chosen, matched) = std::pair(i, count);
       }
     }
-    header.names = distinct_names(rows[chosen].cells);
+    header.names = distinct_names(names_in(std::span(rows).subspan(chosen)));
+    width = rows[chosen].cells.size();
     header.size = rows[chosen].end;
     header.title_lines = static_cast<std::int64_t>(chosen);
     header.dialect.spaced = rows[chosen].spaced;
   }
-  const std::size_t width = header.names.size();
   reading.merit = {matched, width > 1, rows_of_width(rows, width), width};
   reading.saw_enough |= matched > 0 || schema == nullptr || !has_header;
   return reading;

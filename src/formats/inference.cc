@@ -142,6 +142,7 @@ class Inference::Observer {
       const Seen* added = &row_.field(header.names[i]);
       fields[i] = static_cast<int>(added - row_.fields.data());
     }
+    const bool doubts_points = points_are_doubtful(header, options_.spelling);
     for (const Origin::Record& record : records) {
       CsvScanner scanner(record.raw, header.dialect);
       std::vector<CsvCell> cells;
@@ -152,17 +153,21 @@ class Inference::Observer {
       if (stop != CsvStop::text_end || cells.size() != fields.size() || repeats_header) continue;
       for (std::size_t i = 0; i < cells.size(); ++i) {
         Seen& seen = row_.fields[fields[i]];
-        seen.sorts |= sort_of_cell(cells[i], seen);
+        seen.sorts |= sort_of_cell(cells[i], seen, doubts_points);
       }
     }
   }
 
-  unsigned sort_of_cell(const CsvCell& cell, const Seen& seen) {
+  unsigned sort_of_cell(const CsvCell& cell, const Seen& seen, bool doubts_points) {
     const std::string_view text = trimmed(cell.text);
     if (text.empty()) return 0;
     if (!cell.quoted && std::ranges::contains(options_.csv.null_values, cell.text)) return 0;
     if (same_word(text, "true") || same_word(text, "false")) return kBoolean;
-    const unsigned number = sort_of_number(text, options_.spelling.decimal);
+    if (doubts_points && Numeral::of(text).value_or(Numeral{}).looks_like_thousands()) return kText;
+    const Spelling& spelling = options_.spelling;
+    std::string digits;
+    const unsigned number = sort_of_number(without_thousands(text, spelling.thousands, digits),
+                                           spelling.decimal.value_or('.'));
     return number != kText ? number : sort_of_text(text, seen);
   }
 

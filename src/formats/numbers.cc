@@ -71,6 +71,22 @@ bool is_json_number(std::string_view text) {
          numeral->has_mark != numeral->fraction.empty();
 }
 
+std::string_view without_thousands(std::string_view text, std::optional<char> separator,
+                                   std::string& scratch) {
+  if (!separator || !text.contains(*separator)) return text;
+  Scanner in(text);
+  scratch = in.take('-') ? "-" : "";
+  const std::string_view first = in.take_while(is_digit);
+  if (first.empty() || first.size() > 3 || first.front() == '0') return text;
+  scratch += first;
+  while (in.take(*separator)) {
+    const std::string_view group = in.take_while(is_digit);
+    if (group.size() != 3) return text;
+    scratch += group;
+  }
+  return scratch += in.rest();
+}
+
 Parsed<double> parse_real(std::string_view text, char decimal_mark) {
   std::string respelled;
   if (decimal_mark != '.') {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "formats/lanes.h"
@@ -30,6 +31,10 @@ struct Numeral {
   bool is_plain_integer() const { return !has_mark && !exponent; }
   /// It reads as a code, such as a postcode or a telephone number, more than as an amount.
   bool looks_like_code() const { return has_plus || (whole.size() > 1 && whole.front() == '0'); }
+  /// `1.000` is a thousand in much of the world.
+  bool looks_like_thousands() const {
+    return fraction.size() == 3 && !whole.empty() && whole.size() <= 3 && whole.front() != '0';
+  }
 
   bool negative = false;
   bool has_plus = false;
@@ -41,6 +46,11 @@ struct Numeral {
 
 /// By the strict grammar of JSON.
 bool is_json_number(std::string_view text);
+
+/// The text without the separators of its whole part, if they stand between groups of three digits.
+/// `scratch` holds it if it had any.
+std::string_view without_thousands(std::string_view text, std::optional<char> separator,
+                                   std::string& scratch);
 
 /// The nearest double. It also takes NaN and Infinity.
 Parsed<double> parse_real(std::string_view text, char decimal_mark = '.');

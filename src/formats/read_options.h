@@ -29,8 +29,11 @@ struct Spelling {
   std::string time_zone;
   /// Whether 01/02/2026 is in February. Unset, such a date is invalid.
   std::optional<bool> day_first;
-  /// The decimal mark in numbers that come as text: '.' or ','.
-  char decimal = '.';
+  /// The decimal mark in numbers that come as text: '.' or ','. Unset, it is the point, but 1.234
+  /// is ambiguous in a CSV file with semicolons.
+  std::optional<char> decimal;
+  /// What sets groups of three digits apart.
+  std::optional<char> thousands;
 };
 
 struct CsvOptions {

@@ -80,17 +80,12 @@ Parsed<void> append_base64(std::string_view text, ColumnBuilder& column) {
   return {};
 }
 
-/// `1.000` is a thousand in much of the world, and `1.23E+15` is a spreadsheet's rounding of an id.
-bool is_doubtful_integer(const Numeral& numeral) {
-  return numeral.exponent || (numeral.fraction.size() == 3 && numeral.whole.size() <= 3);
-}
-
 std::string_view spelling_advice(Kind kind, std::string_view shown) {
   switch (kind) {
     case Kind::integer:
     case Kind::real:
     case Kind::decimal:
-      return shown.contains(',') ? ". If the comma is a decimal mark, set `decimal: \",\"`" : "";
+      return shown.contains(',') ? ". Say what the comma means with `decimal` or `thousands`" : "";
     case Kind::bytes: return ". Bytes are written in base64";
     case Kind::text: return ". Declare it as JSON to keep it as text";
     case Kind::date: return ". Write it like 2026-03-20";
@@ -112,8 +107,8 @@ std::string complaint(Misfit misfit, std::string_view shown, const ColumnBuilder
     case Misfit::would_change: return message("{} cannot hold unchanged", type);
     case Misfit::ambiguous_number:
       return message(
-          "may be rounded or have thousands separators. Write it plainly for {}, or "
-          "read it as a STRING",
+          "may be rounded or have thousands separators. Write it plainly for {}, or set `decimal` "
+          "and `thousands`",
           type);
     case Misfit::ambiguous_date:
       return "could have the day or the month first. Set `dayfirst` to true or false";
@@ -134,7 +129,10 @@ bool is_finer_than_micros(std::string_view time) {
 }
 
 ValueParser::ValueParser(const Spelling& spelling, bool inferred)
-    : times_(spelling), decimal_mark_(spelling.decimal), inferred_(inferred) {}
+    : times_(spelling),
+      decimal_mark_(spelling.decimal.value_or('.')),
+      thousands_(spelling.thousands),
+      inferred_(inferred) {}
 
 Parsed<void> ValueParser::convert(std::string_view text, ColumnBuilder& column) {
   text = trimmed(text);
@@ -148,14 +146,18 @@ Parsed<void> ValueParser::convert(std::string_view text, ColumnBuilder& column) 
         return static_cast<std::int32_t>(day.time_since_epoch().count());
       }),
                     column);
-    case Kind::integer:
-      if (const auto numeral = Numeral::of(text, decimal_mark_);
-          numeral && is_doubtful_integer(*numeral)) {
-        return std::unexpected(Misfit::ambiguous_number);
-      }
-      [[fallthrough]];
-    default: return append_numeric(text, decimal_mark_, column);
+    default: break;
   }
+  text = without_thousands(text, thousands_, digits_);
+  const bool is_integer = column.kind() == Kind::integer;
+  if (is_integer || doubts_points_) {
+    // 1.23E+15 is a spreadsheet's rounding of an id.
+    const std::optional<Numeral> numeral = Numeral::of(text, decimal_mark_);
+    if (numeral && (numeral->exponent ? is_integer : numeral->looks_like_thousands())) {
+      return std::unexpected(Misfit::ambiguous_number);
+    }
+  }
+  return append_numeric(text, decimal_mark_, column);
 }
 
 Parsed<void> ValueParser::append_number(std::string_view text, ColumnBuilder& column) const {

@@ -16,6 +16,9 @@ class ValueParser {
   /// A type that was `inferred` takes only what it can hold unchanged, since nobody asked for it.
   ValueParser(const Spelling& spelling, bool inferred);
 
+  /// From now on, 1.234 is ambiguous for every type of number.
+  void doubt_points() { doubts_points_ = true; }
+
   /// Appends a JSON string or a CSV field to the column, or leaves the column alone and says why.
   Parsed<void> append_text(std::string_view text, ColumnBuilder& column) {
     if (column.kind() == Kind::text) {
@@ -45,7 +48,10 @@ class ValueParser {
 
   TimeParser times_;
   char decimal_mark_;
+  std::optional<char> thousands_;
   bool inferred_;
+  bool doubts_points_ = false;
+  std::string digits_;
 };
 
 /// Whether the text of a time has digits past the microsecond that are not zeros.

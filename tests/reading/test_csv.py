@@ -1,0 +1,143 @@
+import csv
+import io
+import json
+import random
+
+import pytest
+from support.reading import read, read_csv
+from support.workspace import public_data
+
+SCHEMA = "id:INT64, name:STRING"
+CLEAN = [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Bo"}]
+SAVED_AS = {
+    "by Windows": b"\xef\xbb\xbfid,name\r\n1,Ann\r\n2,Bo",
+    "by an old Mac": b"id,name\r1,Ann\r2,Bo\r",
+    "with semicolons": b"sep=;\nid;name\n1;Ann\n2;Bo\n",
+    "with tabs": b"id\tname\n1\tAnn\n2\tBo\n",
+    "with spaces": b"id, name\n1, Ann\n2, Bo\n",
+    "with a title and empty rows": b"Players\n\nid,name\n1,Ann\n,\n\n2,Bo\n",
+    "with a delimiter after each line": b"id,name,\n1,Ann,\nid,name,\n2,Bo,\n",
+    "all quoted": b'"id","name"\n"1","Ann"\n"2","Bo"\n',
+    "joined end to end": b"id,name\n1,Ann\nid,name\n2,Bo\n",
+}
+
+
+@pytest.mark.parametrize("schema", [SCHEMA, None])
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_a_file_reads_the_same_however_it_was_saved(work, way, schema):
+    assert read_csv(work, SAVED_AS[way], schema=schema).rows == CLEAN
+
+
+def test_each_file_has_its_own_header(work):
+    work.write("a.csv", "Name,ID\nAnn,1\n")
+    work.write("b.csv", "id,age\n2,30\n")
+    got = read(work, "ReadFromCsv", path="*.csv", schema=SCHEMA, filename_column="file")
+    assert got.rows == [{**CLEAN[0], "file": "a.csv"}, {"id": 2, "name": None, "file": "b.csv"}]
+    assert got.counts == {"missing column name": 1, "unknown field age": 1}
+
+
+def test_options_override_what_would_be_found(work):
+    text = "a note\n# it's a comment\n1:'A:n'\n# so is this\n2:NA\n"
+    options = {"delimiter": ":", "quotechar": "'", "comment": "#", "na_values": ["NA"]}
+    got = read_csv(work, text, schema=SCHEMA, header=False, skiprows=1, **options)
+    assert got.rows == [{"id": 1, "name": "A:n"}, {"id": 2, "name": None}]
+
+
+def test_a_header_that_fits_nothing_says_so(work):
+    got = read_csv(work, "1,Ann\n2,Bo\n", schema=SCHEMA)
+    assert "`header: false`" in got.letters[0].reason
+
+
+def test_empty_is_null_unless_it_is_quoted_text(work):
+    text = 'code,qty\n"00420",5\n"1e3","6"\n"",""\n,7\n"b","7kg"\n'
+    got = read_csv(work, text, schema="code:STRING, qty:INT64")
+    assert [tuple(row.values()) for row in got.rows] == [
+        ("00420", 5),
+        ("1e3", 6),
+        ("", None),
+        (None, 7),
+    ]
+    assert [letter.raw for letter in got.letters] == [b'"b","7kg"']
+
+
+def test_a_broken_record_swallows_no_neighbour(work):
+    text = b'id,name\n1,"two\nlines"\n2,"open\n3,ok\n4,a,b\n5\n6,"a"b\n7,\xe9\n8,"ok"\n9,"open'
+    got = read_csv(work, text, schema=SCHEMA)
+    assert got.column("id") == [1, 3, 8]
+    assert [(letter.position, letter.raw) for letter in got.letters] == [
+        (4, b'2,"open'),
+        (6, b"4,a,b"),
+        (7, b"5"),
+        (8, b'6,"a"b'),
+        (9, b"7,\xe9"),
+        (11, b'9,"open'),
+    ]
+
+
+def test_a_point_among_semicolons_is_not_guessed_at(work):
+    text = "id;price\n1;12.000\n2;0.125\n"
+    assert read_csv(work, text).column("price") == ["12.000", "0.125"]
+
+
+@pytest.mark.parametrize(
+    ("options", "prices"),
+    [
+        ({}, [0.125]),
+        ({"decimal": "."}, [12, 0.125]),
+        ({"decimal": ",", "thousands": "."}, [12_000, 1234.5]),
+    ],
+)
+def test_marks_in_numbers_are_options(work, options, prices):
+    text = "id;price\n1;12.000\n2;0.125\n3;1.234,5\n4;1.23,5\n5;n/a\n"
+    got = read_csv(work, text, schema="id:INT64, price:FLOAT64", **options)
+    assert got.column("price") == prices
+    *marks, missing = got.reasons()
+    assert all("`thousands`" in reason for reason in marks)
+    assert "`na_values`" in missing
+
+
+def test_a_field_can_hold_json(work):
+    got = read_csv(work, 'id,tags\n1,"[1, 2]"\n2,[1\n', schema="id:INT64, tags:ARRAY<INT64>")
+    assert got.rows == [{"id": 1, "tags": [1, 2]}]
+    assert got.reasons() == ["`tags` is [1, which is not valid JSON"]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_random_fields_survive_being_cut_into_chunks(work, quoting):
+    dice = random.Random(quoting)
+
+    def field():
+        return "".join(
+            dice.choices(["a", "é", '"', ",", "\n", "\r\n", " "], k=dice.randrange(1, 30))
+        )
+
+    rows = [{"id": n, "a": field(), "b": field()} for n in range(30_000)]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["id", "a", "b"], quoting=quoting)
+    writer.writeheader()
+    writer.writerows(rows)
+    work.write("in.csv", text.getvalue().encode())
+    flags = ["--threads", "4", "--memory", "128MiB"]
+    assert read(work, "ReadFromCsv", *flags, path="in.csv", schema="id:INT64, a, b").rows == rows
+
+
+def test_csv_spectrum(work):
+    folder = public_data("csv-spectrum")
+    files = sorted(folder.glob("csvs/*.csv"))
+    assert files
+    for file in files:
+        expected = json.loads((folder / "json" / f"{file.stem}.json").read_bytes())
+        (work.path / "warehouse.duckdb").unlink(missing_ok=True)
+        got = read(work, "ReadFromCsv", path=str(file), schema=", ".join(expected[0]))
+        assert got.rows == expected, file.name
+
+
+def test_cricsheet_needs_no_schema(work):
+    folder = public_data("cricsheet")
+    expected = [
+        (int(row["match_id"]), row["striker"], int(row["runs_off_bat"]))
+        for file in sorted(folder.glob("*.csv"))
+        for row in csv.DictReader(file.read_text().splitlines())
+    ]
+    got = read(work, "ReadFromCsv", path=str(folder / "*.csv"))
+    assert [(row["match_id"], row["striker"], row["runs_off_bat"]) for row in got.rows] == expected
