@@ -124,7 +124,7 @@ bool TriggerMachine::ready(int node, const Cell* cells, Moment moment) const {
   if (finished(cell)) return false;
   const auto part_is_ready = [&](int part) { return ready(part, cells, moment); };
   switch (nodes_[node].kind) {
-    case Kind::count: return cell >= static_cast<Cell>(nodes_[node].count);
+    case Kind::count: return std::cmp_greater_equal(cell, nodes_[node].count);
     case Kind::processing_time: return cell != 0 && deadline_of(cell) <= moment.now;
     case Kind::watermark:
       if (cell != kFiredOnTime && moment.past_end) return true;

@@ -107,7 +107,8 @@ struct Extreme {
   bool seen;
 
   void add(T value) {
-    if (!seen || (kGreatest ? order_of(value, best) > 0 : order_of(value, best) < 0)) best = value;
+    if (!seen || (std::is_lt(kGreatest ? order_of(best, value) : order_of(value, best))))
+      best = value;
     seen = true;
   }
   void merge(const Extreme& other) {

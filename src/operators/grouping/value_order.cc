@@ -31,14 +31,15 @@ std::weak_ordering compare(const arrow::DataType& type, ByteReader& left, ByteRe
     case Kind::bytes: return left.text() <=> right.text();
     case Kind::record:
       for (const auto& field : type.fields()) {
-        if (const auto order = compare(*field->type(), left, right); order != 0) return order;
+        if (const auto order = compare(*field->type(), left, right); std::is_neq(order))
+          return order;
       }
       return std::weak_ordering::equivalent;
     case Kind::list: {
       const auto left_size = left.varint();
       const auto right_size = right.varint();
       for (auto items = std::min(left_size, right_size); items > 0; --items) {
-        if (const auto order = compare(*type.field(0)->type(), left, right); order != 0)
+        if (const auto order = compare(*type.field(0)->type(), left, right); std::is_neq(order))
           return order;
       }
       return left_size <=> right_size;
@@ -52,7 +53,7 @@ std::weak_ordering compare(const arrow::DataType& type, ByteReader& left, ByteRe
 bool ValueOrder::operator()(std::string_view left, std::string_view right) const {
   ByteReader first(descending ? right : left);
   ByteReader second(descending ? left : right);
-  return compare(*type, first, second) < 0;
+  return std::is_lt(compare(*type, first, second));
 }
 
 }  // namespace millrace

@@ -16,7 +16,7 @@ CombineFn function_named(const std::string& name, const Config& place) {
   if (wanted == "group") return CombineFn::collect;
   if (wanted == "avg") return CombineFn::mean;
   std::vector<std::string> names;
-  for (int number = 0; number < std::to_underlying(CombineFn::custom); ++number) {
+  for (std::uint8_t number = 0; number < std::to_underlying(CombineFn::custom); ++number) {
     const auto fn = static_cast<CombineFn>(number);
     if (names.emplace_back(name_of(fn)) == wanted) return fn;
   }

@@ -8,7 +8,7 @@ namespace {
 
 /// A setting that is the same for every input, or a map from each input's name to its own.
 Config setting_for(const StepSpec& step, std::string_view option, std::size_t input) {
-  const Config setting = step.config[option];
+  Config setting = step.config[option];
   if (!setting.is_map()) return setting;
   setting.allow_keys(step.input_names);
   return setting[step.input_names[input]];
@@ -23,6 +23,7 @@ Transform build_group_by_key(const StepSpec& step) {
 
 Transform build_co_group_by_key(const StepSpec& step) {
   std::vector<GroupedInput> inputs;
+  inputs.reserve(step.inputs.size());
   for (std::size_t input = 0; input < step.inputs.size(); ++input) {
     inputs.push_back({.shape = step.inputs[input],
                       .name = step.input_names[input],
@@ -81,6 +82,7 @@ std::optional<std::vector<JoinInput::Field>> join_fields(const Config& config) {
 
 Transform build_join(const StepSpec& step) {
   std::vector<JoinInput> inputs;
+  inputs.reserve(step.inputs.size());
   for (std::size_t input = 0; input < step.inputs.size(); ++input) {
     inputs.push_back({.shape = step.inputs[input],
                       .name = step.input_names[input],

@@ -45,7 +45,7 @@ Trigger parse_trigger(const Config& config) {
   for (const auto& [key, value, place] : config.entries()) {
     if (key == "or_finally") continue;
     const bool is_phase = key == "early" || key == "late";
-    if (!kind.empty() && !(is_phase && trigger.kind == Trigger::Kind::watermark)) {
+    if (!kind.empty() && (!is_phase || trigger.kind != Trigger::Kind::watermark)) {
       place.fail(message(
           "`{}` and `{}` are two triggers. List them under `first`, `all` or `each`.", kind, key));
     }
