@@ -114,7 +114,11 @@ void LineEncoder::write_json(const arrow::ArrayVector& columns, RowId row, std::
 void LineEncoder::write_csv(const arrow::ArrayVector& columns, RowId row, std::string& out) const {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (i > 0) out += encoding_.delimiter;
-    if (columns[i]->IsNull(row)) continue;
+    if (columns[i]->IsNull(row)) {
+      // Alone it would be a blank line, which readers skip.
+      if (columns.size() == 1) out += "\"\"";
+      continue;
+    }
     const std::size_t start = out.size();
     write_plain_value(*columns[i], row, out);
     quote_field(start, encoding_.delimiter, out);

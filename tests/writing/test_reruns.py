@@ -99,6 +99,13 @@ def test_state_older_than_its_target_is_refused(work, target):
     assert ids_in(work, target) == [1, 2]
 
 
+@each_kind
+def test_a_new_streaming_run_says_that_it_appends(work, target, first_run):
+    work.pipeline(read_ids(watch=True), target.sink())
+    assert "already has rows" in work.call("run", "pipeline.yaml", "--catch-up").stderr
+    assert "already has rows" not in work.call("run", "pipeline.yaml", "--catch-up").stderr
+
+
 def test_a_rerun_replaces_the_dead_letters_of_what_it_reads_again(work):
     for day in ("monday", "tuesday"):
         work.write(f"in/{day}.json", f'{{"id": 1}}\n{day}\n')

@@ -107,6 +107,14 @@ def test_another_reader_agrees_on_our_csv(work, records, delimiter):
     ]
 
 
+def test_a_lone_null_keeps_its_row_in_csv(work):
+    work.write("in.json", [{"x": "a"}, {"x": None}, {"x": ""}, {"x": None}])
+    source = step("ReadFromJson", path="in.json", schema="x:STRING")
+    work.pipeline(source, step("WriteToCsv", path="out/rows"))
+    work.run()
+    assert output_bytes(work) == b'x\na\n""\n""\n""\n'
+
+
 @pytest.mark.parametrize("target", TARGETS, ids=name_of)
 def test_fractions_of_seconds_survive(work, target):
     work.write("in.json", [{"ms": 1774000800250, "us": 1774000800000001}])
