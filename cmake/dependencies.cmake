@@ -18,5 +18,6 @@ function(millrace_find_library name header)
 endfunction()
 
 millrace_find_library(duckdb duckdb.h)
+millrace_find_library(mimalloc mimalloc.h)
 millrace_find_library(rocksdb rocksdb/db.h)
 millrace_find_library(xxhash xxhash.h)

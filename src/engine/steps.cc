@@ -179,6 +179,7 @@ void Steps::write(Round& round, StepId id) {
     sink.write(batch);
     turn.yield.account.verdicts.accepted += batch.size();
   }
+  if (round.is_final) sink.end_input();
   if (round.purpose == Round::Purpose::checkpoint) turn.prepared = sink.prepare(round.epoch);
 }
 

@@ -120,6 +120,8 @@ class Sink {
   virtual Batch encode(const Batch& batch) const { return batch.dense(); }
   /// Takes what encode() returned, in the order of the source, on one thread at a time.
   virtual void write(const Batch& encoded) = 0;
+  /// No more rows will come in this run. A last prepare() follows.
+  virtual void end_input() {}
   /// Ends the epoch without syncing. Nothing means that there is nothing to commit.
   virtual std::optional<Prepared> prepare(Epoch epoch) = 0;
 };

@@ -56,7 +56,7 @@ class TableSink final : public Sink, public Destination {
     if (changes_.empty()) return std::nullopt;
     const std::string name = std::to_string(epoch);
     must(disk_->create(path_of(name))->Write(std::exchange(changes_, {})));
-    if (sabotage_ == Sabotage::commit_before_checkpoint) apply({step_, epoch});
+    if (sabotage_ == Sabotage::commit_before_checkpoint && !table_.picky) apply({step_, epoch});
     if (sabotage_ == Sabotage::checkpoint_before_rows_are_durable) return Prepared{};
     return Prepared{.to_sync = {path_of(name), folder_}};
   }

@@ -43,6 +43,7 @@ class FileSink final : public Sink {
     epoch_ = context.next_epoch;
     dead_letters_ = context.dead_letters;
     begun_ = files_->had_begun();
+    has_files_ = files_->has_rows();
   }
 
   Destination& destination() override { return *files_; }
@@ -62,10 +63,14 @@ class FileSink final : public Sink {
     rows_ += encoded.size();
   }
 
+  // Readers expect a file, with its header or schema, even from a run that has no rows. Beside
+  // other files, one with a header alone would mislead those that guess the types.
+  void end_input() override {
+    if (!has_files_ && !dead_letters_) start_file();
+  }
+
   std::optional<Prepared> prepare(Epoch epoch) override {
     const bool is_first = !std::exchange(begun_, true);
-    // Readers expect a file, with its header or schema, even from a run that has no rows.
-    if (is_first && !file_ && !dead_letters_) start_file();
     epoch_ = epoch + 1;
     if (!file_)
       return is_first ? std::optional(files_->prepared(epoch, false, 0, 0)) : std::nullopt;
@@ -79,6 +84,7 @@ class FileSink final : public Sink {
 
  private:
   void start_file() {
+    has_files_ = true;
     file_ = disk_->create(files_->stage(epoch_));
     if (lines_) {
       must(file_->Write(lines_->header()));
@@ -97,6 +103,7 @@ class FileSink final : public Sink {
   Disk* disk_ = nullptr;
   bool dead_letters_ = false;
   bool begun_ = false;
+  bool has_files_ = false;
 
   Epoch epoch_ = 0;
   std::shared_ptr<arrow::io::OutputStream> file_;

@@ -67,6 +67,11 @@ std::string OutputFiles::waiting(Epoch epoch) const {
   return message("{}/{}.staged", context_.staging, epoch);
 }
 
+bool OutputFiles::has_rows() const {
+  const auto has_file = [](const Committable& epoch) { return Token::of(epoch).has_file; };
+  return record_.rows > 0 || std::ranges::any_of(context_.pending, has_file);
+}
+
 std::string OutputFiles::stage(Epoch epoch) const {
   disk_->make_folder(context_.staging);
   return waiting(epoch);

@@ -21,6 +21,8 @@ class OutputFiles final : public Destination {
 
   /// Whether this run has committed here, or is about to, as the sink was opened.
   bool had_begun() const { return had_begun_; }
+  /// Whether this run has written any, in this process or an earlier one. Ask before committing.
+  bool has_rows() const;
 
   /// Where to write an epoch's file. Makes the folder.
   std::string stage(Epoch epoch) const;
