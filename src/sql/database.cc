@@ -220,12 +220,13 @@ std::shared_ptr<Database> Database::open(const std::string& path, Access access,
 
   Settings all = settings;
   all["access_mode"] = access == Access::read ? "READ_ONLY" : "READ_WRITE";
-  database.reset(new Database(name, std::move(all)), [&files, name](Database* last) {
-    delete last;
-    const std::scoped_lock closing(files.mutex);
-    files.by_path.erase(name);
-    files.closed.notify_all();
-  });
+  database =
+      std::shared_ptr<Database>(new Database(name, std::move(all)), [&files, name](Database* last) {
+        delete last;
+        const std::scoped_lock closing(files.mutex);
+        files.by_path.erase(name);
+        files.closed.notify_all();
+      });
   files.by_path[name] = {database, access};
   return database;
 }

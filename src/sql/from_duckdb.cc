@@ -1,4 +1,3 @@
-#include <bit>
 #include <cstring>
 #include <limits>
 
@@ -77,8 +76,8 @@ std::string print_uuid(duckdb_uhugeint bits) {
 }
 
 std::string print_bits(const duckdb_string_t& bits) {
-  const std::string_view bytes = view_of(bits);
-  return printed(duckdb_create_bit({std::bit_cast<std::uint8_t*>(bytes.data()), bytes.size()}));
+  std::vector<std::uint8_t> bytes(std::from_range, view_of(bits));
+  return printed(duckdb_create_bit({bytes.data(), bytes.size()}));
 }
 
 std::int32_t checked_offset(std::size_t offset) {

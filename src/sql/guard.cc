@@ -187,7 +187,7 @@ std::string guard_expression(Connection& sandbox, const std::string& text, int n
   check_row_wise(written);
   Node guarded = Guard(parser, number).rewrite(written, Guard::Mode::reporting);
   // The line break ends any comment.
-  return message("({}\n)", guarded == written ? text : parser.print(std::move(guarded)));
+  return message("({}\n)", guarded == written ? text : parser.print(guarded));
 }
 
 }  // namespace millrace::sql

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
@@ -74,7 +75,7 @@ class Spreader {
     std::size_t before = 0;
     for (std::int64_t row = 0; row <= length_; ++row) {
       out[row] = packed[before];
-      if (before < rows_.size() && rows_[before] == row) ++before;
+      if (before < rows_.size() && std::cmp_equal(rows_[before], row)) ++before;
     }
     return buffer;
   }

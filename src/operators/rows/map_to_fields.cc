@@ -70,6 +70,7 @@ std::vector<int> kept_columns(const arrow::Schema& input, const MapToFields& opt
 Transform plan_map_to_fields(const Shape& input, const MapToFields& options) {
   const std::vector<int> kept = kept_columns(*input.schema, options);
   std::vector<std::string> texts;
+  texts.reserve(options.fields.size());
   for (const auto& field : options.fields) texts.push_back(field.expression);
   const sql::Expressions expressions(input.schema, texts);
 

@@ -77,7 +77,7 @@ Transform plan_partition(const Shape& input, PartitionOptions options) {
     }
     ports.push_back({name, sieve.output(input)});
   }
-  return stateless<Partitioner>(std::move(ports), by, options, sieve);
+  return stateless<Partitioner>(ports, by, options, sieve);
 }
 
 }  // namespace millrace

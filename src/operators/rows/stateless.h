@@ -9,8 +9,8 @@ namespace millrace {
 
 /// A step that keeps nothing between batches. Each thread gets an `Op(arguments...)`.
 template <class Op, class... Arguments>
-Transform stateless(std::vector<Transform::Port> outputs, const Arguments&... arguments) {
-  return {.outputs = std::move(outputs),
+Transform stateless(const std::vector<Transform::Port>& outputs, const Arguments&... arguments) {
+  return {.outputs = outputs,
           .parallel = [arguments...] { return std::make_unique<Op>(arguments...); }};
 }
 
