@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "data/types.h"
@@ -16,7 +17,7 @@ class GrowingBuffer {
   explicit GrowingBuffer(std::size_t expected);
 
   void append(const void* bytes, std::size_t count) {
-    if (count > static_cast<std::size_t>(limit_ - end_)) [[unlikely]] {
+    if (std::cmp_greater(count, limit_ - end_)) [[unlikely]] {
       grow(count);
     }
     char* const at = end_;

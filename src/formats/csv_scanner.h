@@ -72,7 +72,8 @@ class CsvScanner {
     while (true) {
       at_ = find_either(dialect_.quote, dialect_.quote);
       if (at_ == end_) return CsvStop::open_quote;
-      if (++at_ == end_ || *at_ != dialect_.quote) break;
+      ++at_;
+      if (at_ == end_ || *at_ != dialect_.quote) break;
       cell.has_doubled_quotes = true;
       ++at_;
     }

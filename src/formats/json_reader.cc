@@ -191,7 +191,7 @@ class JsonReader::Walk {
       return accept(rows_.values().append_number(json, column), place, start, column);
     }
     const bool is_boolean = first == 't' || first == 'f';
-    if (!column.holds_json() && !(is_boolean && kind == Kind::text)) {
+    if (!column.holds_json() && (!is_boolean || kind != Kind::text)) {
       return rows_.fail(Misfit::spelling, place, json, column);
     }
     column.append_text(json);

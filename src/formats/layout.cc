@@ -45,7 +45,8 @@ std::optional<bool> spans_lines(std::string_view text, bool complete) {
   }
   if (!first.starts_with('{') || first.ends_with('}')) return false;
   if (later.empty()) return unless_more;
-  return later.starts_with('"') || (first.ends_with('[') && later.data()[-1] != '\n');
+  const bool is_indented = text[text.size() - later.size() - 1] != '\n';
+  return later.starts_with('"') || (first.ends_with('[') && is_indented);
 }
 
 }  // namespace

@@ -94,8 +94,9 @@ Decoded converted(const arrow::RecordBatch& rows, const Decoding& decoding,
 
 }  // namespace
 
-ParquetReader::ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, std::string name)
-    : doing_(message("cannot read {} as Parquet", std::move(name))) {
+ParquetReader::ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                             const std::string& name)
+    : doing_(message("cannot read {} as Parquet", name)) {
   parquet::ReaderProperties pages;
   pages.enable_buffered_stream();
   parquet::ArrowReaderProperties columns;

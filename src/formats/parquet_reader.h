@@ -17,7 +17,7 @@ namespace millrace {
 /// Throws JobError, naming the file.
 class ParquetReader {
  public:
-  ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, std::string name);
+  ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name);
   ~ParquetReader();
 
   /// As stored, not yet widened.

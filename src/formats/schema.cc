@@ -100,7 +100,7 @@ class ShortForm {
   std::shared_ptr<arrow::Field> field(int depth) {
     std::string name(field_name());
     if (name.empty()) refuse("a field's name");
-    const bool typed = take(':') || !(at_end() || in_.peek() == ',');
+    const bool typed = take(':') || (!at_end() && in_.peek() != ',');
     return with_mode(std::move(name), typed ? type(depth) : arrow::utf8());
   }
 

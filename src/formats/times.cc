@@ -91,7 +91,7 @@ Parsed<chrono::sys_days> take_date(Scanner& in, std::optional<bool> day_first) {
 }
 
 Duration take_fraction(Scanner& in) {
-  if (!(in.peek() == '.' || in.peek() == ',') || in.rest().size() < 2 || !is_digit(in.rest()[1])) {
+  if ((in.peek() != '.' && in.peek() != ',') || in.rest().size() < 2 || !is_digit(in.rest()[1])) {
     return 0us;
   }
   in.skip(1);

@@ -21,6 +21,7 @@ class FileSource final : public Source {
   std::vector<Input> inputs() override {
     list();
     std::vector<Input> inputs;
+    inputs.reserve(files_.size());
     for (const File& file : files_) inputs.push_back(input_of(file));
     return inputs;
   }
