@@ -6,5 +6,6 @@ set_source_files_properties(command_line.cc PROPERTIES
 # One thread frees what another allocated, which glibc's allocator does slowly. Sanitizers bring
 # their own.
 if(NOT MILLRACE_SANITIZED)
-  target_link_libraries(millrace_cli PUBLIC external::mimalloc)
+  target_link_options(millrace_cli INTERFACE
+    "LINKER:--push-state,--no-as-needed,${mimalloc_LIBRARY},--pop-state")
 endif()
