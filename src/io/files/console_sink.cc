@@ -1,7 +1,8 @@
 #include "io/files/console_sink.h"
 
+#include <cerrno>
 #include <cstdio>
-#include <cstring>
+#include <system_error>
 
 #include <arrow/buffer.h>
 
@@ -66,7 +67,8 @@ class ConsoleSink final : public Sink, Destination {
     std::FILE* stream = console_ == Console::out ? stdout : stderr;
     if (std::fwrite(bytes.data(), 1, bytes.size(), stream) != bytes.size() ||
         std::fflush(stream) != 0) {
-      throw JobError(message("cannot write to {}: {}.", describe(), std::strerror(errno)));
+      throw JobError(
+          message("cannot write to {}: {}.", describe(), std::generic_category().message(errno)));
     }
   }
 
@@ -91,7 +93,7 @@ class ConsoleSink final : public Sink, Destination {
 }  // namespace
 
 std::unique_ptr<Sink> make_console_sink(Console console, const Encoding& encoding,
-                                        SchemaPtr schema) {
+                                        const SchemaPtr& schema) {
   return std::make_unique<ConsoleSink>(console, encoding, *schema);
 }
 

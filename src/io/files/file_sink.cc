@@ -115,7 +115,7 @@ class FileSink final : public Sink {
 
 std::unique_ptr<Sink> make_file_sink(FileSinkOptions options, SchemaPtr schema) {
   if (options.path == "-") {
-    return make_console_sink(Console::out, options.encoding, std::move(schema));
+    return make_console_sink(Console::out, options.encoding, schema);
   }
   if (options.path.empty() || options.path.contains("://") || options.path.contains('*') ||
       options.path.contains('\0') || options.path.starts_with("/dev/std")) {

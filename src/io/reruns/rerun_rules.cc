@@ -57,9 +57,10 @@ void check_rerun(const OccupiedTarget& target, const SinkContext& run) {
   }
   if (target.has_key) return;
   if (run.inputs.empty()) {
-    notice(message("This is a new run, and {} already has rows. `{}` cannot tell whether a stream "
-                   "has been read before, so it appends all that comes.",
-                   target.name, run.step));
+    notice(
+        message("This is a new run, and {} already has rows. `{}` cannot tell whether a stream "
+                "has been read before, so it appends all that comes.",
+                target.name, run.step));
   }
   const std::vector<Reread> rereads = find_rereads(target.taken, run);
   if (rereads.empty()) return;

@@ -16,7 +16,7 @@ const SchemaPtr& carrier_schema() {
   return schema;
 }
 
-Batch carry_bytes(std::shared_ptr<arrow::Buffer> bytes, std::int64_t rows) {
+Batch carry_bytes(const std::shared_ptr<arrow::Buffer>& bytes, std::int64_t rows) {
   if (bytes->size() > std::numeric_limits<std::int32_t>::max()) {
     throw JobError(message("a batch of {} rows takes {} to write, and the limit is 2 GiB.", rows,
                            format_size(bytes->size())));
@@ -25,7 +25,7 @@ Batch carry_bytes(std::shared_ptr<arrow::Buffer> bytes, std::int64_t rows) {
   std::vector bounds(rows + 1, static_cast<std::int32_t>(bytes->size()));
   bounds[0] = 0;
   const auto column = std::make_shared<arrow::BinaryArray>(
-      rows, arrow::Buffer::FromVector(std::move(bounds)), std::move(bytes));
+      rows, arrow::Buffer::FromVector(std::move(bounds)), bytes);
   return {.columns = arrow::RecordBatch::Make(carrier_schema(), rows, arrow::ArrayVector{column})};
 }
 

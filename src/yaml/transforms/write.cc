@@ -76,7 +76,7 @@ Encoding csv_encoding(const Config& config) {
   std::string delimiter = config["delimiter"].text_or(",");
   if (delimiter == "\\t") delimiter = "\t";
   if (delimiter.size() != 1) {
-    config["delimiter"].fail("`delimiter` must be one ASCII character, such as \";\" or \"\\t\".");
+    config["delimiter"].fail(R"(`delimiter` must be one ASCII character, such as ";" or "\t".)");
   }
   return {.format = OutputFormat::csv,
           .delimiter = delimiter.front(),
