@@ -6,7 +6,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_library(mimalloc_LIBRARY mimalloc REQUIRED)
 
 # For libraries whose packages carry no CMake files of their own.
 function(millrace_find_library name header)
@@ -19,5 +18,6 @@ function(millrace_find_library name header)
 endfunction()
 
 millrace_find_library(duckdb duckdb.h)
+millrace_find_library(mimalloc mimalloc.h)
 millrace_find_library(rocksdb rocksdb/db.h)
 millrace_find_library(xxhash xxhash.h)

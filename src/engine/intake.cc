@@ -79,10 +79,15 @@ void Intake::read(Round& round) {
   for (Feed& feed : feeds_) {
     Turn& turn = round.turns[feed.id];
     if (turn.acknowledged) acknowledge(feed.id, *turn.acknowledged);
-    if (round.purpose == Purpose::read) turn.backlog = feed.source->poll(round.now);
+    if (round.purpose == Purpose::read) turn.backlog = poll(feed, round);
     if (round.purpose == Purpose::checkpoint) turn.position = feed.source->snapshot();
   }
   if (round.purpose == Purpose::read) read_furthest_behind(round);
+}
+
+Backlog Intake::poll(Feed& feed, const Round& round) {
+  if (round.draining && !feed.winds_down) feed.winds_down = feed.source->wind_down();
+  return feed.winds_down == false ? Backlog{.finished = true} : feed.source->poll(round.now);
 }
 
 // Keeping partitions level lets the watermark move, and so keeps few windows open.

@@ -28,9 +28,12 @@ class Intake {
     Source* source;
     std::optional<EventTimeReader> event_time;
     Watermarks watermarks;
+    /// What the source answered when it was told to.
+    std::optional<bool> winds_down;
   };
 
   void read(Round& round);
+  static Backlog poll(Feed& feed, const Round& round);
   void read_furthest_behind(Round& round);
   void decode(Round& round);
   void stamp(Round& round);

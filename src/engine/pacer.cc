@@ -38,7 +38,7 @@ std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
   }
   if (timers_behind_) return Round{.purpose = Purpose::tick, .now = now};
   if (now < next_poll_) return std::nullopt;
-  return Round{.purpose = Purpose::read, .now = now};
+  return Round{.purpose = Purpose::read, .now = now, .draining = draining_};
 }
 
 Round Pacer::checkpoint(Timestamp now) {
@@ -61,7 +61,7 @@ void Pacer::polled(const Graph& graph, const Round& round) {
     backlog |= !seen.ready.empty() || seen.unopened || (read->source->bounded() && !seen.finished);
   }
   ending_ |= finished;
-  caught_up_ = options_.catch_up && !backlog;
+  caught_up_ = options_.catch_up && !backlog && !draining_;
   // One empty poll is often just the end of a file, so only the second starts a nap.
   next_poll_ = round.now + (round.reading ? Duration{0} : nap_);
   nap_ = round.reading ? Duration{0} : std::min(2 * nap_ + Duration{500}, longest_nap_);

@@ -17,7 +17,7 @@ class Pacer {
 
   void start(Epoch next_epoch, bool ended, Timestamp now);
   void stop() { stopping_ = true; }
-  void drain() { ending_ = draining_ = true; }
+  void drain() { draining_ = true; }
   /// The next round is a checkpoint, even if the last one has been taken.
   void demand_checkpoint() { demanded_ = true; }
 

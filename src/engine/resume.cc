@@ -18,6 +18,7 @@ Manifest new_run(const Graph& graph, const JobOptions& options, const Inputs& in
     for (const Input& input : files) {
       ByteWriter(names).text(input.name);
       ByteWriter(contents).text(input.fingerprint);
+      ByteWriter(contents).fixed(input.version);
     }
   }
   Manifest manifest{.run_id = random_id(),

@@ -65,6 +65,8 @@ struct Round {
 
   Purpose purpose = Purpose::read;
   Timestamp now;
+  /// Sources are to finish.
+  bool draining = false;
   /// The epoch that a checkpoint ends.
   Epoch epoch = 0;
   /// After the end there is nothing to resume, so the last checkpoint holds no state.

@@ -23,6 +23,7 @@ Timestamp Watermarks::of_partition(PartitionId partition) const {
 
 void Watermarks::observe(const Backlog& backlog, Timestamp now, bool caught_up) {
   if (backlog.watermark) raise(*backlog.watermark);
+  for (const PartitionId partition : backlog.gone) partitions_.erase(partition);
   if (!max_delay_) return;
   unopened_ = backlog.unopened;
   std::erase_if(active_, [&](const auto& active) {

@@ -42,6 +42,8 @@ using PartitionId = std::uint32_t;
 struct Backlog {
   /// Partitions that may have more to read. Any other is finished or confirmed to be caught up.
   std::vector<PartitionId> ready;
+  /// Partitions that will never be read again, each reported once, so that they can be forgotten.
+  std::vector<PartitionId> gone;
   /// There are partitions that the source has not opened yet. They hold the watermark back.
   bool unopened = false;
   /// Nothing more will ever come.
@@ -64,6 +66,8 @@ struct Input {
   std::string fingerprint;
   /// Whether it begins with the whole of an input that had this size and fingerprint.
   std::function<bool(std::int64_t size, std::string_view fingerprint)> extends;
+  /// Changes with any edit that `fingerprint` can miss, and perhaps without one.
+  std::int64_t version = 0;
 };
 
 struct SourceContext {
@@ -84,7 +88,7 @@ class Source {
   virtual bool bounded() const = 0;
   /// Its chunks fill `Decoded::event_times`.
   virtual bool has_event_times() const { return false; }
-  /// Called before open(), and only if bounded.
+  /// Called before open().
   virtual std::vector<Input> inputs() { return {}; }
 
   virtual void open(const SourceContext& context) = 0;
@@ -92,6 +96,10 @@ class Source {
   virtual Backlog poll(Timestamp now) = 0;
   /// The next chunk of a ready partition, or null if it turns out to have none now.
   virtual Chunk read(PartitionId partition) = 0;
+
+  /// The job is being drained. Returns whether it will hand over what it holds and then report
+  /// `finished`. If not, it is read no further.
+  virtual bool wind_down() { return false; }
 
   /// The position just after every chunk handed out so far.
   virtual std::string snapshot() = 0;

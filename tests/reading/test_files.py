@@ -132,6 +132,17 @@ def test_a_resumed_job_names_a_file_that_changed(work, pack):
     assert work.rows("FROM records ORDER BY n") == [(n,) for n in range(8)]
 
 
+def test_an_edit_anywhere_in_a_large_file_makes_a_new_run(work):
+    lines = [b"a" * 999] * 20_000
+    work.pipeline(
+        step("ReadFromText", path="in.txt"), to_table("records", write_disposition="truncate")
+    )
+    for edited in (b"b" * 999, b"c" * 999):
+        lines[10_200] = edited
+        work.write("in.txt", b"\n".join(lines))
+        assert work.run()["read_this_run"] == len(lines)
+
+
 def write_parquet(work, query):
     work.pipeline(step("Create", elements=[1]), to_table("seed"))
     work.run()

@@ -33,7 +33,7 @@ class FileSource final : public Source {
       const std::uint64_t index = in.varint();
       if (index >= files_.size()) throw FileChanged(path_);
       File& file = files_[index];
-      if (in.fixed<std::uint64_t>() != version_of(file)) throw FileChanged(file.status.path);
+      if (in.fixed<std::uint64_t>() != seal_of(file)) throw FileChanged(file.status.path);
       file.finished = in.fixed<bool>();
       file.bookmark = Bookmark::read(in);
     }
@@ -76,7 +76,7 @@ class FileSource final : public Source {
       const File& file = files_[index];
       if (!file.finished && file.bookmark.offset == 0) continue;
       out.varint(index);
-      out.fixed(version_of(file));
+      out.fixed(seal_of(file));
       out.fixed(file.finished);
       file.bookmark.write(out);
     }
@@ -101,9 +101,11 @@ class FileSource final : public Source {
   }
 
   /// An edit that a sampled fingerprint misses still shows in the file's date.
-  static std::uint64_t version_of(const File& file) {
-    const bool is_sampled = file.status.size > kHashedWhole;
-    return file.fingerprint + (is_sampled ? file.status.modified.time_since_epoch().count() : 0);
+  static std::int64_t version_of(const FileStatus& file) {
+    return file.size > kHashedWhole ? file.modified.time_since_epoch().count() : 0;
+  }
+  static std::uint64_t seal_of(const File& file) {
+    return file.fingerprint + version_of(file.status);
   }
 
   static Input input_of(const File& file) {
@@ -113,10 +115,12 @@ class FileSource final : public Source {
     return {.name = shown_name(status.path),
             .size = status.size,
             .fingerprint = to_hex(file.fingerprint),
-            .extends = [status](std::int64_t size, std::string_view fingerprint) {
-              return size <= status.size &&
-                     to_hex(fingerprint_of(status.path, size)) == fingerprint;
-            }};
+            .extends =
+                [status](std::int64_t size, std::string_view fingerprint) {
+                  return size <= status.size &&
+                         to_hex(fingerprint_of(status.path, size)) == fingerprint;
+                },
+            .version = version_of(status)};
   }
 
   std::string path_;
