@@ -21,7 +21,13 @@ void OptionValues::set(const Type::Field& field, std::string_view json) {
   Type only = object_->type();
   only.fields = {field};
   const SchemaPtr schema = schema_of(only, Required::yes);
-  const ColumnsPtr row = rows_from_json("{" + message("\"{}\":{}", field.name, json) + "}", schema);
+  ColumnsPtr row;
+  try {
+    row = rows_from_json("{" + message("\"{}\":{}", field.name, json) + "}", schema);
+  } catch (const PipelineError&) {
+    throw PipelineError(message("`{}` is {}, and must be of type {}.", field.name, json,
+                                type_name(*schema->field(0)->type())));
+  }
   const auto misfits = ObjectReader(only, *schema).read_all(row, *object_);
   if (!misfits.empty()) throw PipelineError(misfits.front().reason + ".");
 }
