@@ -38,6 +38,11 @@ struct Action {
   std::int64_t cents = 0;
 };
 
+struct Line {
+  std::string_view item;
+  std::int64_t cents = 0;
+};
+
 struct Order {
   std::string session_id;
   std::int64_t items = 0;
@@ -68,24 +73,27 @@ inline std::expected<Action, std::string> action_of(const Event& event) {
 }
 
 /// Removing an item takes out all that were added before it, so the order of the actions matters.
-inline Order replay(const std::string& session_id, std::vector<Action> actions) {
-  std::ranges::stable_sort(actions, {}, &Action::ts);
+inline Order replay(const std::string& session_id, const std::vector<Action>& actions) {
+  std::vector<std::pair<std::int64_t, const Action*>> timeline;
+  timeline.reserve(actions.size());
+  for (const Action& action : actions) timeline.emplace_back(action.ts, &action);
+  std::ranges::sort(timeline);
+
   Order order{session_id};
-  std::vector<millrace::KV<std::string_view, std::int64_t>> cart;
+  std::vector<Line> cart;
   cart.reserve(actions.size());
-  for (const Action& action : actions) {
-    const auto line =
-        std::ranges::find_if(cart, [&](auto& in) { return in.key == action.subject; });
-    if (action.verb == Action::Verb::pay) {
-      order.payment_method = action.subject;
-    } else if (action.verb == Action::Verb::add) {
-      (line == cart.end() ? cart.emplace_back(action.subject) : *line).value += action.cents;
-    } else if (action.verb == Action::Verb::remove && line != cart.end()) {
+  for (const auto& [ts, action] : timeline) {
+    const auto line = std::ranges::find(cart, std::string_view(action->subject), &Line::item);
+    if (action->verb == Action::Verb::pay) {
+      order.payment_method = action->subject;
+    } else if (action->verb == Action::Verb::add) {
+      (line == cart.end() ? cart.emplace_back(action->subject) : *line).cents += action->cents;
+    } else if (action->verb == Action::Verb::remove && line != cart.end()) {
       cart.erase(line);
     }
   }
   order.items = std::ssize(cart);
-  for (const auto& line : cart) order.total_cents += line.value;
+  for (const Line& line : cart) order.total_cents += line.cents;
   return order;
 }
 

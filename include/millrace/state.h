@@ -38,7 +38,9 @@ class Cell {
   std::vector<Item> read_all(const ReadItem& read_item) const {
     std::vector<Item> items;
     state_->read(cell_, [&](std::string_view run) {
-      for (ByteReader in(run); !in.done();) items.push_back(read_item(in));
+      constexpr std::size_t kFirstRoom = 32;
+      items.reserve(std::min(run.size(), kFirstRoom));
+      for (ByteReader in(run); !in.done();) read_item(in, items.emplace_back());
     });
     return items;
   }
@@ -105,11 +107,7 @@ class BagState : public detail::Cell {
   void add(const T& item) { detail::append_encoded(item, state().append(cell())); }
   /// In the order they were added.
   std::vector<T> read() const {
-    return read_all<T>([](ByteReader& in) {
-      T item{};
-      detail::decode(in, item);
-      return item;
-    });
+    return read_all<T>([](ByteReader& in, T& item) { detail::decode(in, item); });
   }
 };
 
@@ -136,8 +134,8 @@ class MapState : public detail::Cell {
   std::size_t size() const { return state().size(cell()); }
   /// In no particular order.
   std::vector<KV<K, V>> read() const {
-    return read_all<KV<K, V>>([](ByteReader& in) {
-      return KV<K, V>{detail::decoded<K>(in.text()), detail::decoded<V>(in.text())};
+    return read_all<KV<K, V>>([](ByteReader& in, KV<K, V>& pair) {
+      pair = {detail::decoded<K>(in.text()), detail::decoded<V>(in.text())};
     });
   }
 };
@@ -160,10 +158,9 @@ class SetState : public detail::Cell {
   std::size_t size() const { return state().size(cell()); }
   /// In no particular order.
   std::vector<T> read() const {
-    return read_all<T>([](ByteReader& in) {
-      T item = detail::decoded<T>(in.text());
+    return read_all<T>([](ByteReader& in, T& item) {
+      item = detail::decoded<T>(in.text());
       in.text();
-      return item;
     });
   }
 };

@@ -140,10 +140,15 @@ class ColumnReader {
                              at * arrow::Decimal128::kByteWidth);
   }
 
+  static bool is_null(const Column& column, const Moves& moves, Move move) {
+    return column.validity != nullptr &&
+           !arrow::bit_util::GetBit(column.validity, column.offset + moves.from_offset + move.from);
+  }
+
   void refuse_nulls(const Binding& binding, const Column& column, const Moves& moves) {
     if (column.validity == nullptr) return;
     for (const Move move : moves.all) {
-      if (!column.is_null(moves.from_offset + move.from)) continue;
+      if (!is_null(column, moves, move)) continue;
       misfits.push_back(
           {move.index, message("`{}` is NULL, which only a std::optional can hold", binding.path)});
     }
@@ -212,7 +217,7 @@ class ColumnReader {
     std::vector<Move> present;
     present.reserve(moves.all.size());
     for (const Move move : moves.all) {
-      const bool has_value = !column.is_null(moves.from_offset + move.from);
+      const bool has_value = !is_null(column, moves, move);
       void* object = binding.type->resize(move.to + moves.to_offset, has_value);
       if (has_value) present.push_back({static_cast<char*>(object), move.from, move.index});
     }
@@ -226,8 +231,7 @@ class ColumnReader {
     std::vector<Move> items;
     for (const Move move : moves.all) {
       const std::int32_t first = bounds[move.from];
-      const bool is_null = column.is_null(moves.from_offset + move.from);
-      const std::int32_t count = is_null ? 0 : bounds[move.from + 1] - first;
+      const std::int32_t count = is_null(column, moves, move) ? 0 : bounds[move.from + 1] - first;
       auto* objects = static_cast<char*>(binding.type->resize(move.to + moves.to_offset, count));
       for (std::int32_t i = 0; i < count; ++i) {
         items.push_back({objects + i * stride, first + i, move.index});

@@ -49,6 +49,14 @@ std::vector<Slot> StateTable::locate(const Keys& keys, std::span<const RowId> ro
       if (const auto likely = index_.guess(keys[rows[i + kAhead]].hash)) {
         __builtin_prefetch(&index_[*likely]);
       }
+      // A long key is one step further, outside its entry.
+      const Key near = keys[rows[i + kAhead / 2]];
+      if (near.bytes.size() >= sizeof(KeyIndex::Entry)) {
+        if (const auto likely = index_.guess(near.hash)) {
+          __builtin_prefetch(&key(*likely).front());
+          __builtin_prefetch(&key(*likely).back());
+        }
+      }
     }
     slots[i] = find_or_add(keys[rows[i]]);
     if (may_be_cold && slots[i] == first_new + added.size()) added.push_back(keys[rows[i]]);

@@ -43,18 +43,6 @@ struct Visit {
   Window window;
 };
 
-/// Grows in small steps, since hundreds of thousands of entries are growing at once.
-void overwrite(std::string& entry, std::string_view bytes) {
-  constexpr std::size_t kStep = 64;
-  if (bytes.size() > entry.capacity() || 8 * std::max(bytes.size(), kStep) < entry.capacity()) {
-    std::string resized;
-    resized.reserve((bytes.size() + bytes.size() / 16) | (kStep - 1));
-    entry.swap(resized);
-  }
-  entry.clear();
-  entry.append(bytes);
-}
-
 /// State does not depend on the trigger.
 Windowing windows_only(Windowing windowing) {
   windowing.trigger.reset();
@@ -141,13 +129,14 @@ class StatefulOperator final : public Operator {
   /// An entry is two steps from its slot, and with many keys neither is in cache.
   void prefetch(std::span<const Slot> coming) const {
     constexpr std::size_t kAhead = 4;
-    constexpr std::size_t kCacheLine = 64;
-    constexpr std::size_t kMostBytes = 5 * kCacheLine;
+    constexpr std::size_t kUsualItem = 32;
     if (coming.size() <= 2 * kAhead) return;
     __builtin_prefetch(&entries_.get(coming[2 * kAhead]));
     const std::string& entry = entries_.get(coming[kAhead]);
-    const std::size_t bytes = std::min(entry.size() + kCacheLine, kMostBytes);
-    for (std::size_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(entry.data() + at);
+    for (const std::size_t at :
+         {std::size_t{0}, kUsualItem, entry.size(), entry.size() + kUsualItem}) {
+      __builtin_prefetch(entry.data() + std::min(at, entry.capacity()));
+    }
   }
 
   std::vector<Slot> locate_windows(const Batch& batch, std::vector<Visit>& visits,
@@ -247,21 +236,16 @@ class StatefulOperator final : public Operator {
   }
 
   void commit(Slot slot, Output& out) {
+    if (!cells_.any_changed()) return;
     const bool timers_changed = cells_.timers_changed();
     if (timers_changed) release_holds();
-    const bool existed = !entries_.get(slot).empty();
-    const std::optional<std::string_view> entry = cells_.commit();
-    if (!entry) return;
-    out.verdicts().held += int{!entry->empty()} - int{existed};
-    if (entry->empty()) {
-      if (existed) entries_.erase(slot);
-      return;
-    }
-    // Before the entry that the cells point into is overwritten.
+    const bool existed = entries_.has(slot);
     const std::optional<Due> due =
         timers_changed || !existed ? std::optional(next_due(slot)) : std::nullopt;
-    overwrite(entries_.edit(slot), *entry);
-    if (due && (existed || *due != Due{})) entries_.set_due(slot, *due);
+    const bool exists = cells_.commit(entries_.edit(slot));
+    if (exists != existed) out.verdicts().held += exists ? 1 : -1;
+    if (!exists) return entries_.erase(slot);
+    if (due) entries_.set_due(slot, *due);
   }
 
   Due next_due(Slot slot) {
