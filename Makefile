@@ -10,12 +10,13 @@ export CCACHE_NOHASHDIR := true
 # release, asan or tsan. The last two build into build/asan and build/tsan.
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+CONFIGURED := $(BUILD)/.configured-$(notdir $(MILLRACE_ENV))
 JOBS ?= $(shell nproc)
 TARGET ?= all
 
 .PHONY: build demo test services lint format shell clean
 
-build: $(BUILD)/build.ninja
+build: $(CONFIGURED)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
 
 demo: TARGET = millrace
@@ -30,7 +31,7 @@ test: build
 services: $(MILLRACE_ENV)/.complete
 	@PYTHONPATH=tests python -m services $(SERVERS)
 
-lint: build/build.ninja
+lint: $(CONFIGURED)
 	@scripts/lint.sh $(FILES)
 
 format: $(MILLRACE_ENV)/.complete
@@ -43,8 +44,9 @@ shell: $(MILLRACE_ENV)/.complete
 clean:
 	rm -rf build
 
-$(BUILD)/build.ninja: $(MILLRACE_ENV)/.complete CMakePresets.json
+$(CONFIGURED): $(MILLRACE_ENV)/.complete CMakePresets.json
 	@cmake --preset $(PRESET) --fresh --log-level=WARNING >&2
+	@touch $@
 
 $(MILLRACE_ENV)/.complete:
 	@scripts/setup.sh $(MILLRACE_ENV)
