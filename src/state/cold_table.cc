@@ -110,14 +110,17 @@ void ColdTable::save_reminders() {
   reminders_ = decltype(reminders_)();
 }
 
-void ColdTable::add_to_filter(std::span<const std::uint64_t> hashes) {
+void ColdTable::make_room_in_filter(std::size_t count) {
   const auto before = static_cast<std::int64_t>(filter_.memory());
   // Filters get up to half of the budget, and no shard takes more than its share of that.
   const std::int64_t budget = store_.limits.memory / 2;
   const std::int64_t share = budget * (groups_.last - groups_.first) / kKeyGroups;
   const std::int64_t free = std::max<std::int64_t>(0, budget - store_.filter_memory);
-  filter_.reserve(hashes.size(), std::min(share, before + free));
+  filter_.reserve(count, std::min(share, before + free));
   store_.filter_memory += static_cast<std::int64_t>(filter_.memory()) - before;
+}
+
+void ColdTable::add_to_filter(std::span<const std::uint64_t> hashes) {
   for (const std::uint64_t hash : hashes) filter_.add(hash);
   filtered_keys_ += std::ssize(hashes);
 }
@@ -141,12 +144,13 @@ void ColdTable::rebuild_filter() {
     hashes.push_back(key_of_entry(stored).hash);
     return true;
   });
+  make_room_in_filter(hashes.size());
   add_to_filter(hashes);
 }
 
 ColdTable::Saver::Saver(ColdTable& table, std::size_t count)
     : table_(table), key_(table.prefix_ + kEntry) {
-  hashes_.reserve(count);
+  table.make_room_in_filter(count);
 }
 
 void ColdTable::Saver::add(Key key, std::optional<std::string_view> entry) {
@@ -158,6 +162,10 @@ void ColdTable::Saver::add(Key key, std::optional<std::string_view> entry) {
 void ColdTable::Saver::put(Key key, std::string_view entry, Due due, bool is_new) {
   add(key, entry);
   if (is_new) hashes_.push_back(key.hash);
+  if (hashes_.size() == table_.store_.limits.stride) {
+    table_.add_to_filter(hashes_);
+    hashes_.clear();
+  }
   for (const Domain domain : kDomains) {
     if (due[domain] == kNever) continue;
     const auto index = std::to_underlying(domain);

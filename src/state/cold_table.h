@@ -32,7 +32,7 @@ class ColdTable {
     ColdTable& table_;
     std::unique_ptr<ColdStore::Run> run_;
     std::string key_;
-    /// Filling the filter in one go lets its cache misses overlap.
+    /// Filling the filter in batches lets its cache misses overlap.
     std::vector<std::uint64_t> hashes_;
   };
 
@@ -59,6 +59,7 @@ class ColdTable {
   std::string entries_from(int group) const;
   std::string reminder_key(Domain domain, Timestamp time, std::string_view key) const;
   void save_reminders();
+  void make_room_in_filter(std::size_t count);
   void add_to_filter(std::span<const std::uint64_t> hashes);
   void restart_filter();
 

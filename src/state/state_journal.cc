@@ -39,6 +39,9 @@ void StateTable::restart_journal() {
 JournalUpdate StateTable::checkpoint() {
   const std::int64_t records = journal_records_ + std::ssize(unjournaled_);
   if (records > std::int64_t{3} * unsaved_ + home_.store->limits.stride) restart_journal();
+  // Generously, since pages that stay untouched cost nothing, and growing would copy it all.
+  const std::size_t usual_record = 2 * reported_memory_ / std::max<Slot>(index_.size(), 1);
+  update_.records.reserve(update_.records.size() + usual_record * unjournaled_.size());
   for (const Slot slot : std::exchange(unjournaled_, {})) journal(slot);
   journal_bytes_ += std::ssize(update_.records);
   return std::exchange(update_, {});

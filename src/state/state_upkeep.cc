@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <ranges>
 
 #include <boost/sort/pdqsort/pdqsort.hpp>
 
@@ -23,6 +24,22 @@ std::uint64_t sort_prefix(std::string_view key) {
   std::uint64_t prefix = 0;
   std::memcpy(&prefix, key.data(), std::min(key.size(), sizeof prefix));
   return std::byteswap(prefix);
+}
+
+/// The slots are of one key group, which is small enough to sort and then save within the cache.
+void sort_by_key(const KeyIndex& index, std::vector<Slot>& slots) {
+  std::vector<std::pair<std::uint64_t, Slot>> order(slots.size());
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    __builtin_prefetch(&index[slots[std::min(i + 16, slots.size() - 1)]]);
+    order[i] = {sort_prefix(index[slots[i]].key().substr(1)), slots[i]};
+  }
+  boost::sort::pdqsort_branchless(order.begin(), order.end(), [&](auto left, auto right) {
+    if (left.first == right.first) [[unlikely]] {
+      return index[left.second].key() < index[right.second].key();
+    }
+    return left.first < right.first;
+  });
+  std::ranges::copy(order | std::views::values, slots.begin());
 }
 
 }  // namespace
@@ -62,7 +79,9 @@ void StateTable::measure() {
       index_.memory() + value_capacity_ * value_size() + dues_.capacity() * sizeof(Due) +
       timers_->size() * sizeof(TimerQueue::Reminder) + unjournaled_.capacity() * sizeof(Slot) +
       cold_->unsaved_reminders() * kReminderBytes;
-  const std::int64_t memory = heap_bytes_ + static_cast<std::int64_t>(arrays);
+  // The next checkpoint will hold a copy of what has changed, until that is written.
+  const std::int64_t copy = heap_bytes_ / std::max<Slot>(present_, 1) * std::ssize(unjournaled_);
+  const std::int64_t memory = heap_bytes_ + copy + static_cast<std::int64_t>(arrays);
   home_.store->entry_memory += memory - std::exchange(reported_memory_, memory);
 }
 
@@ -99,32 +118,25 @@ void StateTable::evict_idle() {
 
 // All of it, so that the journal can start again: a replayed record must never hide a newer entry.
 void StateTable::save() {
-  std::vector<std::pair<std::uint64_t, Slot>> order;
-  order.reserve(unsaved_);
+  std::array<std::vector<Slot>, kKeyGroups> by_group;
   for (Slot slot = 0; slot < index_.size(); ++slot) {
-    if ((index_[slot].flags & kUnsaved) != 0) order.emplace_back(sort_prefix(key(slot)), slot);
+    if ((index_[slot].flags & kUnsaved) != 0) by_group[Key{key(slot)}.group()].push_back(slot);
   }
-  boost::sort::pdqsort_branchless(order.begin(), order.end(), [&](auto left, auto right) {
-    if (left.first == right.first) [[unlikely]] {
-      return key(left.second) < key(right.second);
+  ColdTable::Saver saver(*cold_, unsaved_);
+  for (std::vector<Slot>& slots : by_group) {
+    sort_by_key(index_, slots);
+    for (const Slot slot : slots) {
+      std::uint8_t& flags = index_[slot].flags;
+      if (has(slot)) {
+        scratch_.clear();
+        encode_entry(slot, scratch_);
+        saver.put(Key::of(key(slot)), scratch_, due(slot),
+                  (flags & (kOnDisk | kMaybeNew)) != kOnDisk);
+      } else {
+        saver.erase(Key::of(key(slot)));
+      }
+      flags = (flags & ~(kUnsaved | kOnDisk | kMaybeNew)) | (has(slot) ? kOnDisk : 0);
     }
-    return left.first < right.first;
-  });
-
-  ColdTable::Saver saver(*cold_, order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    __builtin_prefetch(&index_[order[std::min(i + 8, order.size() - 1)].second]);
-    const Slot slot = order[i].second;
-    std::uint8_t& flags = index_[slot].flags;
-    if (has(slot)) {
-      scratch_.clear();
-      encode_entry(slot, scratch_);
-      saver.put(Key::of(key(slot)), scratch_, due(slot),
-                (flags & (kOnDisk | kMaybeNew)) != kOnDisk);
-    } else {
-      saver.erase(Key::of(key(slot)));
-    }
-    flags = (flags & ~(kUnsaved | kOnDisk | kMaybeNew)) | (has(slot) ? kOnDisk : 0);
   }
   saver.finish();
   unsaved_ = tombstones_ = 0;
