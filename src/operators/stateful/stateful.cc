@@ -17,6 +17,8 @@ namespace millrace {
 namespace {
 
 constexpr Duration kTick{1};
+/// Few enough that the keys are still in cache when their rows are handled.
+constexpr std::size_t kLocatedAtOnce = 256;
 
 struct Plan {
   Shape input;
@@ -64,12 +66,16 @@ class StatefulOperator final : public Operator {
     const std::span<const RowId> rows = batch.rows();
     std::vector<Rejection> rejections;
     std::vector<Visit> visits;
-    const std::vector<Slot> slots = plan_->is_windowed() ? locate_windows(batch, visits, rejections)
-                                                         : entries_.locate(*batch.keys, rows);
+    std::vector<Slot> slots = plan_->is_windowed() ? locate_windows(batch, visits, rejections)
+                                                   : std::vector<Slot>(rows.size());
     const Timestamp now = out.now();
     fn_->begin(&batch, out);
     for (std::uint32_t at = 0; at < slots.size(); ++at) {
-      prefetch(std::span(slots).subspan(at));
+      const std::size_t left = std::min(kLocatedAtOnce - at % kLocatedAtOnce, slots.size() - at);
+      if (visits.empty() && at % kLocatedAtOnce == 0) {
+        std::ranges::copy(entries_.locate(*batch.keys, rows.subspan(at, left)), &slots[at]);
+      }
+      prefetch(std::span(slots).subspan(at, left));
       const auto [index, window] = visits.empty() ? Visit{at, kGlobalWindow} : visits[at];
       const RowId row = rows[index];
       if (!rejections.empty() && rejections.back().row == row) continue;
