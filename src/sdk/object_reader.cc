@@ -136,8 +136,8 @@ class ColumnReader {
   }
 
   static arrow::Decimal128 decimal(const Column& column, std::int64_t at) {
-    return arrow::Decimal128(reinterpret_cast<const std::uint8_t*>(column.values) +
-                             at * arrow::Decimal128::kByteWidth);
+    return arrow::BasicDecimal128(reinterpret_cast<const std::uint8_t*>(column.values) +
+                                  at * arrow::Decimal128::kByteWidth);
   }
 
   static bool is_null(const Column& column, const Moves& moves, Move move) {

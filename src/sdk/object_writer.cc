@@ -53,7 +53,7 @@ BufferPtr fixed_width(const Values& values) {
   for (To* next = buffer->mutable_data_as<To>(); const char* object : values.objects) {
     From value{};
     if (object != nullptr) std::memcpy(&value, object + values.offset, sizeof value);
-    *next++ = static_cast<To>(value);
+    *next++ = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): an int8_t is a number
   }
   return buffer;
 }

@@ -79,8 +79,8 @@ Node add_router(Node input, UserFn fn, int ports) {
     outputs.reserve(ports);
     for (int port = 0; port < ports; ++port)
       outputs.push_back({port_name(port), sieve.output(shape)});
-    return stateless<Router>(std::move(outputs),
-                             std::make_shared<const StepCode>(std::move(fn), shape), ports, sieve);
+    return stateless<Router>(outputs, std::make_shared<const StepCode>(std::move(fn), shape), ports,
+                             sieve);
   });
 }
 

@@ -7,7 +7,6 @@
 namespace millrace::grouping_test {
 
 using namespace std::chrono_literals;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using Text = std::string;
 using Pair = KV<Text, int>;
@@ -16,7 +15,7 @@ struct Sale {
   Text shop;
   int cents = 0;
 };
-const Create<Sale> kSales{{{"a", 1}, {"b", 2}, {"a", 4}}};
+Create<Sale> three_sales() { return {{{"a", 1}, {"b", 2}, {"a", 4}}}; }
 
 struct Takings {
   std::string shop;
@@ -110,7 +109,7 @@ struct Both {
 
 TEST(GroupByKey, ListsTheValuesOfOneOrSeveralCollections) {
   TestPipeline pipeline;
-  const auto sales = pipeline | kSales | WithKeys(&Sale::shop);
+  const auto sales = pipeline | three_sales() | WithKeys(&Sale::shop);
   const auto targets = pipeline | Create<Pair>{{{"b", 10}, {"c", 20}}};
   pipeline.expect(sales | GroupByKey{}, {{"a", {{"a", 1}, {"a", 4}}}, {"b", {{"b", 2}}}});
   pipeline.expect(sales | CoGroupByKey<Both>(targets),
@@ -129,7 +128,7 @@ struct Placed {
 
 TEST(Join, ByItsStepOrBySql) {
   TestPipeline pipeline;
-  const auto sales = pipeline | kSales;
+  const auto sales = pipeline | three_sales();
   const auto shops = pipeline | Create<Shop>{{{"b", "Oslo"}}};
   pipeline.expect(sales | Join<Placed>{.right = shops, .on = &Sale::shop, .type = JoinType::left},
                   {{1, std::nullopt}, {2, "Oslo"}, {4, std::nullopt}});

@@ -41,7 +41,8 @@ auto argument(Call& call, State& state, int port) {
 
 template <class T>
 T& as_lvalue(T&& temporary) {
-  return static_cast<T&>(temporary);
+  T& named = temporary;
+  return named;
 }
 
 template <class Result, class First, class... Rest>

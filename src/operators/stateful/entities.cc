@@ -156,7 +156,7 @@ class EntityBuilder final : public Operator {
       encoder.encode(row, key);
       keys.push_back(Key::of(key));
     }
-    const Rows every(std::from_range, std::views::iota(RowId{0}, RowId(keys.size())));
+    const Rows every(std::from_range, std::views::iota(RowId{0}, static_cast<RowId>(keys.size())));
     Rows fresh;
     for (const auto [row, slot] : std::views::zip(batch.rows(), seen_.locate(keys, every))) {
       if (seen_.has(slot) && seen_.due(slot).event_time > batch.watermark(row)) continue;

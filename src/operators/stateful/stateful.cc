@@ -172,8 +172,8 @@ class StatefulOperator final : public Operator {
         visits.push_back({static_cast<std::uint32_t>(index), window});
       }
     }
-    return entries_.locate(keys,
-                           Rows(std::from_range, std::views::iota(RowId{0}, RowId(keys.size()))));
+    return entries_.locate(
+        keys, Rows(std::from_range, std::views::iota(RowId{0}, static_cast<RowId>(keys.size()))));
   }
 
   void open(Slot slot) { cells_.open(entries_.key(slot), entries_.get(slot)); }
