@@ -18,6 +18,8 @@ namespace {
 /// An entry ages three times in the idle period, and on each eviction that it survives.
 constexpr std::uint8_t kIdleAge = 4;
 constexpr std::size_t kReminderBytes = 96;
+/// Replaying a record takes about as long as reading this many more bytes.
+constexpr std::int64_t kReplayCost = 40;
 
 /// The key's first bytes as a number, so that sorting seldom has to look at the key.
 std::uint64_t sort_prefix(std::string_view key) {
@@ -60,7 +62,7 @@ void StateTable::maintain(Timestamp now) {
   } else if (now - *last_aged_ >= store.limits.idle / (kIdleAge - 1)) {
     last_aged_ = now;
     evict_idle();
-  } else if (journal_bytes_ > store.limits.journal_bytes) {
+  } else if (journal_bytes_ + journal_records_ * kReplayCost > store.limits.journal_bytes) {
     const bool mostly_live = unsaved_ > journal_records_ / 2;
     mostly_live ? save() : restart_journal();
   } else if (has_garbage) {
