@@ -97,7 +97,8 @@ inline Order replay(const std::string& session_id, const std::vector<Action>& ac
   return order;
 }
 
-/// Holds a session's events until all have come, and gives up on one that stays incomplete.
+/// Holds a session's events until all have come, and gives up on one that stays incomplete. It
+/// trusts the shop to send each event once: otherwise put Deduplicate before it.
 struct Checkout {
   struct State {
     millrace::BagState<Action> actions;

@@ -37,7 +37,14 @@ void Job::start() {
 }
 
 void Job::load() {
-  origin_ = starting_manifest(graph_, options_, list_inputs(graph_), folder_.read_manifest());
+  const std::optional<Manifest> stored = folder_.read_manifest();
+  origin_ = stored.value_or(Manifest{});
+  if (origin_.state_layouts != state_layouts_of(graph_)) {
+    throw PipelineError(
+        message("the state in {} is not this pipeline's. Give the pipeline, "
+                "variables and flags that the job ran with.",
+                options_.state_folder));
+  }
   restore();
 }
 

@@ -26,11 +26,10 @@ Manifest new_run(const Graph& graph, const JobOptions& options, const Inputs& in
                     .identity = to_hex(hash_bytes(options.identity)),
                     .input_names = to_hex(hash_bytes(names)),
                     .input_contents = to_hex(hash_bytes(contents)),
+                    .state_layouts = state_layouts_of(graph),
                     .ledger = open_ledger(graph, {})};
   for (const Step& step : graph.steps()) {
-    if (const auto* transform = std::get_if<Transform>(&step.work)) {
-      if (transform->keyed) manifest.state_layouts[step.name] = transform->state_layout;
-    } else if (const auto* write = std::get_if<Step::Write>(&step.work)) {
+    if (const auto* write = std::get_if<Step::Write>(&step.work)) {
       manifest.sinks[step.name] = {write->sink->describe()};
     }
   }
@@ -89,6 +88,15 @@ bool is_same_job(const JobOptions& options, const Manifest& stored, const Manife
 }
 
 }  // namespace
+
+std::map<std::string, std::string> state_layouts_of(const Graph& graph) {
+  std::map<std::string, std::string> layouts;
+  for (const Step& step : graph.steps()) {
+    const auto* transform = std::get_if<Transform>(&step.work);
+    if (transform != nullptr && transform->keyed) layouts[step.name] = transform->state_layout;
+  }
+  return layouts;
+}
 
 Inputs list_inputs(const Graph& graph) {
   Inputs inputs;

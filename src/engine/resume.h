@@ -15,6 +15,8 @@ using Inputs = std::map<StepId, std::vector<Input>>;
 
 Inputs list_inputs(const Graph& graph);
 
+std::map<std::string, std::string> state_layouts_of(const Graph& graph);
+
 /// The manifest that a run starts from: the stored one, fitted to the graph as it is now, or that
 /// of a new run. Throws PipelineError for an edit that the stored state cannot survive.
 Manifest starting_manifest(const Graph& graph, const JobOptions& options, const Inputs& inputs,

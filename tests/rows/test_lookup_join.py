@@ -130,3 +130,20 @@ def test_a_refresh_takes_the_new_table_and_outlives_a_missing_one(work):
 def test_a_wrong_lookup_is_refused(work, wrong, said):
     work.write("table.csv", TABLE)
     assert said in refused(work, SCHEMA, wrong)
+
+
+def test_a_row_whose_new_version_matches_nothing_is_withdrawn(work):
+    work.write("sizes.csv", "n,size\n1,single\n")
+    work.pipeline(
+        read(work, "k:STRING", [{"k": "a"}, {"k": "b"}, {"k": "a"}]),
+        step(
+            "Combine",
+            windowing={"type": "global", "trigger": {"early": {"count": 1}}},
+            group_by="k",
+            combine={"n": {"value": "k", "fn": "count"}},
+        ),
+        step("LookupJoin", path="sizes.csv", key="n", unmatched="drop"),
+        to_table("singles", key="k"),
+    )
+    work.run()
+    assert work.rows("FROM singles") == [("b", 1, "single")]

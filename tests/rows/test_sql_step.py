@@ -97,3 +97,13 @@ def test_a_wrong_query_is_refused(work, text, said):
     message = refused(work, "runs:INT64", query(text))
     assert said in message
     assert text in message
+
+
+def test_a_query_over_sessions_is_refused_since_it_has_no_key(work):
+    query = "SELECT k, count(*) AS n FROM PCOLLECTION GROUP BY k"
+    work.pipeline(
+        read(work, "k:STRING, t:TIMESTAMP", [{}], event_time="t"),
+        step("Sql", windowing={"type": "sessions", "gap": "1m"}, query=query),
+        to_table("out"),
+    )
+    assert "a session belongs to one key" in work.refusal()

@@ -89,3 +89,11 @@ def test_a_wrong_step_is_refused(work, source, config, words):
     work.write("in/a.jsonl", [part("p", 0, 1)])
     build(work, source, **config)
     assert words in work.refusal()
+
+
+def test_an_event_without_its_id_is_a_dead_letter_and_not_a_duplicate(work):
+    work.write("in/a.jsonl", [part("p", None, 1, time=1), part("p", None, 1, time=2)])
+    build(work, id="n")
+    assert work.run()["duplicates"] == 0
+    reasons = work.rows("SELECT reason FROM dead_letters")
+    assert reasons == [("`n` is missing, and duplicates are found by it",)] * 2

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -11,41 +10,21 @@
 #include "data/json_text.h"
 #include "data/row_codec.h"
 #include "millrace/errors.h"
+#include "operators/deduplicate/identity.h"
 #include "state/state_map.h"
 
 namespace millrace {
 namespace {
 
-/// Keys the rows, and sets aside those that cannot be told from any other.
 class Identify final : public Operator {
  public:
   explicit Identify(std::vector<int> key) : key_(std::move(key)) {}
 
   void process(int /*input*/, Batch batch, Output& out) override {
-    for (const int column : key_) {
-      if (batch.columns->column(column)->null_count() > 0) batch = without_null(batch, column, out);
-    }
-    out.emit(keyed_by(std::move(batch), key_));
+    out.emit(keyed_by(identifiable(std::move(batch), key_, out), key_));
   }
 
  private:
-  static Batch without_null(const Batch& batch, int column, Output& out) {
-    const ArrayPtr values = batch.columns->column(column);
-    const std::string reason = message("`{}` is missing, and duplicates are found by it",
-                                       batch.columns->column_name(column));
-    Rows kept;
-    std::vector<Rejection> rejections;
-    for (const RowId row : batch.rows()) {
-      if (values->IsNull(row)) {
-        rejections.push_back({row, Failure::invalid, reason});
-      } else {
-        kept.push_back(row);
-      }
-    }
-    out.reject(batch, std::move(rejections));
-    return batch.select(std::move(kept));
-  }
-
   std::vector<int> key_;
 };
 

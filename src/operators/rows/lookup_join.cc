@@ -10,6 +10,7 @@
 #include "millrace/errors.h"
 #include "operators/rows/lookup_index.h"
 #include "operators/rows/picks.h"
+#include "operators/rows/sieve.h"
 #include "operators/rows/stateless.h"
 
 namespace millrace {
@@ -24,6 +25,7 @@ struct Plan {
   std::vector<int> added_columns;
   Unmatched unmatched;
   bool many;
+  Sieve sieve;
   SchemaPtr output;
 };
 
@@ -44,10 +46,14 @@ class Joiner final : public Operator {
         rejections.push_back(rejection(key_fields, row, matches.size()));
       } else if (matches.empty() && plan_.unmatched == Unmatched::drop) {
         ++out.verdicts().filtered;
+        // It may have to withdraw an earlier version of itself, which the sieve decides.
+        if (batch.panes) add(row, matches);
       } else {
         ++out.verdicts().accepted;
         unmatched += static_cast<int>(matches.empty());
+        const auto first = static_cast<RowId>(parents_.size());
         add(row, matches);
+        for (RowId joined = first; joined < parents_.size(); ++joined) kept_.push_back(joined);
       }
       if (parents_.size() >= kRowsPerBatch) flush(batch, *index, out);
     }
@@ -81,12 +87,13 @@ class Joiner final : public Operator {
       columns.push_back(matches.from(index.columns()->column(column)));
     }
     joined.columns = arrow::RecordBatch::Make(plan_.output, joined.size(), std::move(columns));
-    out.emit(std::move(joined));
+    plan_.sieve.emit(joined, std::exchange(kept_, {}), out);
   }
 
   Plan plan_;
   Rows parents_;
   Picks matches_;
+  Rows kept_;
 };
 
 int column_index(const arrow::Schema& table, const std::string& name, const std::string& path) {
@@ -101,7 +108,10 @@ int column_index(const arrow::Schema& table, const std::string& name, const std:
 
 Transform plan_lookup_join(const Shape& input, LookupJoin options) {
   if (options.key.empty()) throw PipelineError("`key` is empty. Name a field to match on.", "key");
-  Plan plan{.path = options.table.name, .unmatched = options.unmatched, .many = options.many};
+  Plan plan{.path = options.table.name,
+            .unmatched = options.unmatched,
+            .many = options.many,
+            .sieve = Sieve(input)};
   const SchemaPtr found = LookupTable(options.table).schema();
 
   // The key is read as the stream's type, so that the text "007" is not first taken for a 7.
@@ -134,7 +144,9 @@ Transform plan_lookup_join(const Shape& input, LookupJoin options) {
   options.table.schema = arrow::schema(std::move(columns));
   plan.table = std::make_shared<IndexedTable>(std::move(options.table), std::move(key_columns));
   plan.output = arrow::schema(std::move(output));
-  return stateless<Joiner>({{"", input.with_schema(plan.output)}}, plan);
+  const Shape shape = input.with_schema(plan.output);
+  const bool drops = plan.unmatched == Unmatched::drop;
+  return stateless<Joiner>({{"", drops ? plan.sieve.output(shape) : shape}}, plan);
 }
 
 }  // namespace millrace

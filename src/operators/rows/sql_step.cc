@@ -45,6 +45,11 @@ Transform plan_sql(const std::string& step, const std::vector<Shape>& inputs,
   if (const auto parts = checked.row_wise()) {
     return plan_row_wise(inputs.front(), *parts, *checked.schema());
   }
+  if (inputs.front().windowing.kind == Windowing::Kind::sessions && !inputs.front().grouped) {
+    throw PipelineError(
+        "a session belongs to one key, and this query would see the rows of every key as one "
+        "session. Group with Combine or Join, which take a key, and use Sql after that.");
+  }
   const auto make_function = [query, tables]() -> WindowFunction {
     return [own = std::make_unique<sql::Query>(query, tables)](std::span<const Batch> window) {
       return own->run(window);

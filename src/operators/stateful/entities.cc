@@ -13,6 +13,7 @@
 #include "data/json_text.h"
 #include "data/row_codec.h"
 #include "host/status.h"
+#include "operators/deduplicate/identity.h"
 #include "operators/stateful/keying.h"
 #include "state/bag.h"
 
@@ -28,6 +29,8 @@ struct Plan {
   EntityOptions options;
   /// The key's columns, then those that tell its events apart.
   std::vector<int> identity;
+  /// The columns that the user named as an event's id, if any.
+  std::vector<int> id;
   SchemaPtr output;
 };
 
@@ -96,7 +99,7 @@ class EntityBuilder final : public Operator {
         rows_(plan_->input.schema) {}
 
   void process(int /*input*/, Batch whole, Output& out) override {
-    const Batch batch = without_repeats(whole, out);
+    const Batch batch = without_repeats(identifiable(std::move(whole), plan_->id, out), out);
     const std::vector<Slot> slots = entities_.locate(*batch.keys, batch.rows());
     const RowEncoder encoder(*batch.columns);
     // An entity is tested after each of its events, or the result would depend on where batches
@@ -357,8 +360,9 @@ Transform plan_entities(const Shape& input, EntityOptions options) {
 
   std::string layout = message("key {}; id {}; events {}", join(options.key), join(identity),
                                describe(*input.schema));
+  const std::vector<int> id = field_indices(*input.schema, options.id);
   const auto plan = std::make_shared<const Plan>(
-      input, keying, std::move(options), field_indices(*input.schema, identity), output.schema);
+      input, keying, std::move(options), field_indices(*input.schema, identity), id, output.schema);
   return {
       .outputs = {{"", std::move(output)}},
       .parallel = keying.parallel(),
