@@ -4,6 +4,7 @@
 #include "cli/print.h"
 #include "cli/status_json.h"
 #include "cli/status_text.h"
+#include "host/answer_spool.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -70,17 +71,28 @@ void JobSocket::answer(const JobRequest& request, const AnswerSink& send) const 
 }
 
 bool ask_job(const std::string& state_folder, const JobRequest& request) {
-  return ask_local_server(socket_path(state_folder), encode(request), print);
+  // A job that ends cuts off those who are slow to take its answer.
+  bool answered = false;
+  spool_answer(
+      [&](const AnswerSink& keep) {
+        answered = ask_local_server(socket_path(state_folder), encode(request), keep);
+      },
+      print);
+  return answered;
 }
 
 void send_state(LocalRunner& runner, const JobRequest& request, const AnswerSink& send) {
-  std::string lines;
-  runner.inspect(request.step, [&](const StateEntry& entry) {
-    if (request.key && !is_key(entry, *request.key)) return;
-    lines += state_json(entry);
-    if (std::ssize(lines) >= 64 * kKiB) send(std::exchange(lines, {}));
-  });
-  send(lines);
+  // The job stands still while it is inspected, so that must not wait for the reader.
+  const auto inspect = [&](const AnswerSink& keep) {
+    std::string lines;
+    runner.inspect(request.step, [&](const StateEntry& entry) {
+      if (request.key && !is_key(entry, *request.key)) return;
+      lines += state_json(entry);
+      if (std::ssize(lines) >= 64 * kKiB) keep(std::exchange(lines, {}));
+    });
+    keep(lines);
+  };
+  spool_answer(inspect, send);
 }
 
 }  // namespace millrace

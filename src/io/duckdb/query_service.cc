@@ -9,6 +9,7 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
+#include "host/answer_spool.h"
 #include "host/status.h"
 
 namespace millrace {
@@ -138,7 +139,11 @@ bool QueryService::ask(const std::string& warehouse, const std::string& query,
                        const OnRows& on_rows) {
   bool begun = false;
   bool ended = false;
-  ask_local_server(socket_of(warehouse), query, [&](std::string_view piece) {
+  // A job that lets go of the warehouse cuts off those who are slow to take its answer.
+  const auto fetch = [&](const AnswerSink& keep) {
+    ask_local_server(socket_of(warehouse), query, keep);
+  };
+  spool_answer(fetch, [&](std::string_view piece) {
     begun = true;
     ended = piece.empty();
     if (!ended) on_rows(from_piece(piece));
