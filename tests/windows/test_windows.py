@@ -209,6 +209,20 @@ def test_a_wrong_plan_is_refused_with_the_mend(work, steps, words):
     assert "pipeline.yaml:" in refusal
 
 
+def test_discarding_panes_need_the_pane_in_a_sinks_key(work):
+    work.write("in.jsonl", [{"k": "a", "t": t, "v": 1} for t in (1, 100, 2)])
+    steps = [
+        read(max_delay="1s"),
+        total({**LATE, "accumulation": "discarding"}),
+        extract("pane_index"),
+    ]
+    work.pipeline(*steps, keyed_table())
+    assert "would keep only the last" in work.refusal()
+    work.pipeline(*steps, to_table("result", key=["k", "window_start", "pane_index"]))
+    work.run()
+    assert work.rows("SELECT sum(v)::BIGINT FROM result") == [(3,)]
+
+
 def test_windows_need_an_event_time(work):
     work.pipeline(step("Create", elements=[{"k": "a", "v": 1}]), total(LATE), to_table("result"))
     assert "Give the source an `event_time`" in work.refusal()
