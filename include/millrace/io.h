@@ -29,6 +29,7 @@ struct FileInput {
   std::string path;
   TimeField event_time;
   bool watch;
+  bool assume_new;
 };
 
 Node add_file_source(Builder& builder, const FileInput& input);
@@ -42,12 +43,14 @@ struct ReadFiles {
   TimeField event_time{};
   /// Never finish: follow new, growing and rotated files.
   bool watch = false;
+  /// A changed file under an old name holds only new records.
+  bool assume_new = false;
 
   PCollection<T> begin(const Pipeline& pipeline) const {
     const Type* record = nullptr;
     if constexpr (!std::same_as<T, Row>) record = &type_of<T>();
     return PCollection<T>(
-        add_file_source(pipeline.builder(), {Format, record, path, event_time, watch}));
+        add_file_source(pipeline.builder(), {Format, record, path, event_time, watch, assume_new}));
   }
 };
 

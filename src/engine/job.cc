@@ -31,6 +31,8 @@ void Job::start() {
   origin_ = starting_manifest(graph_, options_, inputs_,
                               options_.fresh ? std::nullopt : folder_.read_manifest());
   if (!origin_.ended) intake_.open(origin_, surroundings_.budget.chunk_bytes);
+  // Only once it is open does a stream know what it has yet to read.
+  inputs_.merge(list_inputs(graph_, /*bounded=*/false));
   restore();
   commits_.start(origin_);
   pacer_.start(origin_.epoch + 1, origin_.ended, surroundings_.clock());

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "engine/accounting.h"
+#include "graph/run_id.h"
 #include "host/log.h"
 #include "millrace/bytes.h"
 
@@ -21,7 +22,12 @@ Manifest new_run(const Graph& graph, const JobOptions& options, const Inputs& in
       ByteWriter(contents).fixed(input.version);
     }
   }
-  Manifest manifest{.run_id = random_id(),
+  // What a step without state says of itself, such as its lookup table, is input too.
+  for (const Step& step : graph.steps()) {
+    const auto* transform = std::get_if<Transform>(&step.work);
+    if (transform != nullptr && !transform->keyed) contents += transform->state_layout;
+  }
+  Manifest manifest{.run_id = new_run_id(options.state_folder),
                     .bounded = graph.bounded(),
                     .identity = to_hex(hash_bytes(options.identity)),
                     .input_names = to_hex(hash_bytes(names)),
@@ -98,11 +104,11 @@ std::map<std::string, std::string> state_layouts_of(const Graph& graph) {
   return layouts;
 }
 
-Inputs list_inputs(const Graph& graph) {
+Inputs list_inputs(const Graph& graph, bool bounded) {
   Inputs inputs;
   for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
     const auto* read = std::get_if<Step::Read>(&graph.steps()[id].work);
-    if (read != nullptr && read->source->bounded()) inputs[id] = read->source->inputs();
+    if (read != nullptr && read->source->bounded() == bounded) inputs[id] = read->source->inputs();
   }
   return inputs;
 }

@@ -10,10 +10,11 @@
 
 namespace millrace {
 
-/// What each bounded source reads.
+/// What each source reads.
 using Inputs = std::map<StepId, std::vector<Input>>;
 
-Inputs list_inputs(const Graph& graph);
+/// Of the bounded sources, or else of the streams.
+Inputs list_inputs(const Graph& graph, bool bounded = true);
 
 std::map<std::string, std::string> state_layouts_of(const Graph& graph);
 

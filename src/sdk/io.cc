@@ -38,8 +38,10 @@ namespace detail {
 
 Node add_file_source(Builder& builder, const FileInput& input) {
   const Format format = format_of(input.format);
-  FileSourceOptions options{
-      .path = input.path, .read = {.format = format.read}, .watch = input.watch};
+  FileSourceOptions options{.path = input.path,
+                            .read = {.format = format.read},
+                            .watch = input.watch,
+                            .assume_new = input.assume_new};
   if (input.record != nullptr) options.read.schema = schema_of(*input.record, Required::yes);
   return builder.read(
       std::string("ReadFrom") + format.name,

@@ -148,6 +148,120 @@ def test_an_inferred_schema_cannot_drift(work):
     assert "n:INT64" in work.refusal("--catch-up")
 
 
+def test_an_inferred_schema_can_gain_fields(work):
+    source_pipeline(work, "ReadFromJson", path="in", watch=True)
+    work.write("in/a", [{"n": 1}])
+    work.run("--catch-up")
+    work.write("in/b", [{"x": "new", "n": 2}])
+    work.run("--catch-up")
+    assert work.rows("FROM records ORDER BY n") == [(1, None), (2, "new")]
+
+
+@pytest.mark.parametrize("way", ["in place", "replaced", "with a backup", "removed first"])
+def test_a_mended_file_stops_the_job(work, way):
+    source_pipeline(work, "ReadFromCsv", path="in", schema="n:INT64", watch=True)
+    file = work.write("in/a.csv", "n\n1\nx\n3\n")
+    work.run("--catch-up")
+    if way == "with a backup":
+        file.rename(work.path / "in/a.csv.bak")
+    elif way != "in place":
+        file.unlink()
+    if way == "removed first":
+        work.run("--catch-up")
+    os.utime(work.write("in/a.csv", "n\n1\n2\n3\n"), (0, 0))
+    assert "assume_new" in work.call("run", "pipeline.yaml", "--catch-up", status=1).stderr
+
+    file.unlink()
+    work.write("in/mended.csv", "n\n2\n")
+    work.run("--catch-up")
+    assert work.rows("FROM records ORDER BY n") == [(1,), (2,), (3,)]
+
+
+def test_new_exports_under_one_name(work):
+    source_pipeline(work, "ReadFromJson", path="in", schema="n:INT64", watch=True, assume_new=True)
+    for n in range(3):
+        work.write("in/export", [{"n": n}])
+        work.run("--catch-up")
+    assert work.rows("FROM records ORDER BY n") == [(0,), (1,), (2,)]
+
+
+def test_removed_files_are_forgotten(work):
+    source_pipeline(work, "ReadFromJson", path="in", schema="n:INT64", watch=True, assume_new=True)
+    for n in range(500):
+        work.write(f"in/{n}", [{"n": n}])
+    work.run("--catch-up")
+    shutil.rmtree(work.path / "in")
+    work.run("--catch-up")
+    assert (work.path / ".millrace/pipeline/checkpoint").stat().st_size < 4000
+
+
+def test_a_file_that_is_moved_away_and_back_is_not_read_again(work):
+    log = Log(work, "*")
+    log.append(2)
+    log.catch_up()
+    log.file.rename(work.path / "away")
+    log.catch_up()
+    (work.path / "away").rename(log.file)
+    log.append()
+    log.catch_up()
+
+
+@pytest.mark.parametrize("read_first", [True, False])
+def test_packing_a_file_in_the_watched_folder_repeats_nothing(work, read_first):
+    log = Log(work, "*")
+    log.append(20_000)
+    if read_first:
+        log.catch_up()
+    packed = gzip.compress(log.file.read_bytes())
+    for size in (0, 20, len(packed) - 100, len(packed)):
+        os.utime(work.write("logs/app.log.gz", packed[:size]), (0, 0))
+        log.catch_up()
+    log.file.unlink()
+    log.catch_up()
+
+
+def test_a_packed_namesake_with_other_records_is_read(work):
+    log = Log(work, "*")
+    log.append()
+    log.append(name=".other")
+    packed = gzip.compress((log.folder / ".other").read_bytes())
+    os.utime(work.write("logs/app.log.gz", packed), (0, 0))
+    log.catch_up()
+
+
+def test_the_path_can_widen_but_not_move(work):
+    def watch(path):
+        source_pipeline(work, "ReadFromJson", path=path, schema="n:INT64", watch=True)
+
+    work.write("eu/a.json", [{"n": 1}])
+    work.write("us/a.json", [{"n": 2}])
+    watch("eu/*.json")
+    work.run("--catch-up")
+    watch("us/*.json")
+    refusal = work.refusal("--catch-up")
+    assert "eu/a.json" in refusal and "--state" in refusal
+    watch("*/a.json")
+    work.run("--catch-up")
+    assert work.rows("FROM records ORDER BY n") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_drain_reads_a_last_line_without_an_end(work, running):
+    log = Log(work, "*")
+    log.append()
+    if running:
+        log.start()
+        log.await_rows()
+    else:
+        log.catch_up()
+    log.append(2)
+    work.write("logs/unended", "n\r\n4")
+    work.write("logs/header", "n")
+    log.written += 1
+    work.call("drain", "--pipeline", "pipeline.yaml")
+    log.check()
+
+
 def test_random_writes_rotations_and_kills(work):
     dice = random.Random(1)
     log = Log(work, "app.log*")

@@ -1,5 +1,6 @@
 """Running again, or after a crash, never doubles or loses rows."""
 
+import json
 import random
 import shutil
 import time
@@ -54,7 +55,8 @@ def test_truncating_replaces_and_counts_the_rows(work, target, first_run):
     assert replaced(work.run()) == 2
     assert ids_in(work, target) == [7]
 
-    write_ids(work, "monday", [1, 2])
+    (work.path / "in/monday.json").unlink()
+    write_ids(work, "tuesday", [1, 2])
     work.pipeline(read_ids(), target.sink())
     work.run()
     assert ids_in(work, target) == [1, 2, 7]
@@ -101,6 +103,7 @@ def test_state_older_than_its_target_is_refused(work, target):
 
 @each_kind
 def test_a_new_streaming_run_says_that_it_appends(work, target, first_run):
+    (work.path / "in/monday.json").unlink()
     work.pipeline(read_ids(watch=True), target.sink())
     assert "already has rows" in work.call("run", "pipeline.yaml", "--catch-up").stderr
     assert "already has rows" not in work.call("run", "pipeline.yaml", "--catch-up").stderr
@@ -114,6 +117,18 @@ def test_a_rerun_replaces_the_dead_letters_of_what_it_reads_again(work):
         work.run()
     letters = work.rows("SELECT decode(raw) FROM dead_letters ORDER BY 1")
     assert letters == [("monday",), ("tuesday",)]
+
+
+@each_kind
+def test_pipelines_that_share_dead_letters_keep_each_others(work, target):
+    work.write("in/monday.json", '{"id": 1}\noops\n')
+    pipeline = {"type": "chain", "transforms": [read_ids(), to_table("kept", key="id")]}
+    for name in ("a", "b", "a"):
+        work.write(
+            f"{name}.yaml", json.dumps({"pipeline": pipeline, "dead_letters": target.sink()})
+        )
+        work.call("run", f"{name}.yaml", "--fresh")
+    assert target.query(work, "count(*) AS letters") == [{"letters": 2}]
 
 
 def test_a_rerun_replaces_its_files_of_dead_letters(work):

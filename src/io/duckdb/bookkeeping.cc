@@ -10,7 +10,7 @@ namespace {
 using sql::quote_text;
 
 /// The comment on the table of progress.
-constexpr const char* kFormatVersion = "format 1";
+constexpr const char* kFormatVersion = "format 2";
 
 /// A file's name need not be UTF-8, but a query must be.
 std::string quote_file_name(const std::string& name) {
@@ -65,7 +65,8 @@ void Bookkeeping::create_records() {
   create({kBookkeepingSchema, "progress"},
          "run_id VARCHAR, step VARCHAR, table_name VARCHAR, epoch BIGINT");
   create({kBookkeepingSchema, "inputs"},
-         "table_name VARCHAR, run_id VARCHAR, name VARCHAR, size BIGINT, fingerprint VARCHAR");
+         "table_name VARCHAR, run_id VARCHAR, name VARCHAR, size BIGINT, fingerprint VARCHAR, "
+         "whole BOOLEAN");
   create({kBookkeepingSchema, "letters"},
          "table_name VARCHAR, run_id VARCHAR, source VARCHAR, first_failed_at TIMESTAMP, "
          "last_failed_at TIMESTAMP");
@@ -103,12 +104,13 @@ void Bookkeeping::forget_other_runs(const TableName& table) {
 std::vector<TakenInput> Bookkeeping::inputs_of(const TableName& table) {
   if (!has_records()) return {};
   const std::string query = message(
-      "SELECT DISTINCT run_id, name, size, fingerprint FROM {} WHERE table_name = {} "
+      "SELECT DISTINCT run_id, name, size, fingerprint, whole FROM {} WHERE table_name = {} "
       "ORDER BY name",
       records("inputs"), quote_text(table.id()));
   std::vector<TakenInput> inputs;
   for (const auto& row : connection_->run(query).texts()) {
-    inputs.push_back({row[0].value(), row[1].value(), std::stoll(row[2].value()), row[3].value()});
+    inputs.push_back({row[0].value(), row[1].value(), std::stoll(row[2].value()), row[3].value(),
+                      row[4] == "true"});
   }
   return inputs;
 }
@@ -117,10 +119,16 @@ void Bookkeeping::record_inputs(const TableName& table, std::span<const TakenInp
   if (inputs.empty()) return;
   std::vector<std::string> rows;
   for (const TakenInput& input : inputs) {
-    rows.push_back(message("({}, {}, {}, {}, {})", quote_text(table.id()), quote_text(input.run_id),
-                           quote_file_name(input.name), input.size, quote_text(input.fingerprint)));
+    rows.push_back(message("({}, {}, {}, {}, {}, false)", quote_text(table.id()),
+                           quote_text(input.run_id), quote_file_name(input.name), input.size,
+                           quote_text(input.fingerprint)));
   }
   connection_->run(message("INSERT INTO {} VALUES {}", records("inputs"), join(rows)));
+}
+
+void Bookkeeping::mark_inputs_whole(const TableName& table) {
+  connection_->run(message("UPDATE {} SET whole = true WHERE table_name = {} AND run_id = {}",
+                           records("inputs"), quote_text(table.id()), quote_text(run_id_)));
 }
 
 void Bookkeeping::forget_inputs(const TableName& table) {
@@ -140,21 +148,14 @@ void Bookkeeping::record_letters(const TableName& table, const std::string& lett
 
 std::int64_t Bookkeeping::delete_letters_read_again(const TableName& table,
                                                     const SinkContext& run) {
-  const std::vector<TakenInput> taken = inputs_of(table);
-  const std::vector<Reread> rereads = find_rereads(taken, run);
-  std::map<std::string, std::vector<std::string>> names_by_run;
-  for (const Reread& each : rereads) {
-    names_by_run[each.before->run_id].push_back(quote_file_name(each.before->name));
-  }
-
   std::int64_t deleted = 0;
-  for (const auto& [earlier, names] : names_by_run) {
+  for (auto& [earlier, names, whole_run] : find_stale_letters(inputs_of(table), run)) {
+    std::ranges::transform(names, names.begin(), quote_file_name);
     const std::string of_run = message("record.table_name = {} AND record.run_id = {}",
                                        quote_text(table.id()), quote_text(earlier));
     // A letter from after an aggregation has no source, so it goes only with the whole run.
-    const std::string stale = rereads_all_of(earlier, taken, rereads)
-                                  ? of_run
-                                  : message("{} AND record.source IN ({})", of_run, join(names));
+    const std::string stale =
+        whole_run ? of_run : message("{} AND record.source IN ({})", of_run, join(names));
     const std::string delete_letters = message(
         "DELETE FROM {} AS letter USING {} AS record WHERE {} AND letter.source IS NOT DISTINCT "
         "FROM record.source AND letter.failed_at BETWEEN first_failed_at AND last_failed_at",

@@ -41,6 +41,8 @@ class Bookkeeping {
 
   std::vector<TakenInput> inputs_of(const TableName& table);
   void record_inputs(const TableName& table, std::span<const TakenInput> inputs);
+  /// The run has finished.
+  void mark_inputs_whole(const TableName& table);
   void forget_inputs(const TableName& table);
 
   /// Notes which of the table's dead letters are this run's. `letters` is what to put after FROM.

@@ -96,10 +96,14 @@ class DuckDbSink final : public Sink {
 
   void write(const Batch& encoded) override { writer_->spool().write(encoded); }
 
+  void end_input() override { is_ending_ = !writer_->context().dead_letters; }
+
   std::optional<Prepared> prepare(Epoch epoch) override {
-    // The first commit creates or truncates the table, even if no row has come.
-    if (std::exchange(begun_, true) && !writer_->spool().has_rows()) return std::nullopt;
-    return writer_->spool().prepare(epoch);
+    // Even with no rows, the first commit makes the table, and the last records the run's end.
+    const bool is_first = !std::exchange(begun_, true);
+    const bool is_last = std::exchange(is_ending_, false);
+    if (!is_first && !is_last && !writer_->spool().has_rows()) return std::nullopt;
+    return writer_->spool().prepare(epoch, is_last);
   }
 
  private:
@@ -109,6 +113,7 @@ class DuckDbSink final : public Sink {
   std::shared_ptr<TableWriter> writer_;
   std::shared_ptr<Warehouse> warehouse_;
   bool begun_ = false;
+  bool is_ending_ = false;
 };
 
 }  // namespace

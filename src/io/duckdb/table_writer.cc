@@ -7,6 +7,7 @@
 
 #include "io/duckdb/spool_scan.h"
 #include "io/duckdb/upsert.h"
+#include "io/reruns/input_names.h"
 
 namespace millrace {
 namespace {
@@ -84,11 +85,14 @@ std::int64_t TableWriter::apply(Session& session, std::span<const Committable> e
   if (!books.has_committed(context_.step, table_)) replaced += begin_run(connection, books);
   fit_table(connection, books);
   books.record_progress(context_.step, table_, epochs.back().epoch);
+  if (Spool::is_last(epochs.back())) books.mark_inputs_whole(table_);
   if (batches.empty()) return replaced;
 
   const SpoolScan rows(spool_, batches, context_.threads);
   session.make_room(rows.rows(), *schema_);
-  if (context_.dead_letters && !context_.inputs.empty()) books.record_letters(table_, rows.sql());
+  if (context_.dead_letters && !context_.inputs.empty() && !watches_files(context_)) {
+    books.record_letters(table_, rows.sql());
+  }
   if (!options_.key.empty()) {
     return replaced + upsert(connection, table, options_, spool_, batches, context_);
   }

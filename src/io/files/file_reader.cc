@@ -13,7 +13,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::uint8_t kSnapshotVersion = 1;
+constexpr std::uint8_t kSnapshotVersion = 2;
 
 constexpr std::size_t kSampleOfEachFile = kMiB;
 constexpr std::size_t kSampleOfAllFiles = 8 * kMiB;

@@ -60,7 +60,8 @@ class FileOpener {
   std::unique_ptr<ByteStream> pipe_;
   std::string pipe_head_;
   std::shared_ptr<const Decoding> decoding_;
-  std::int64_t chunk_bytes_ = 0;
+  /// Until it is set, enough for a glance.
+  std::int64_t chunk_bytes_ = 1024;
 };
 
 /// What a reader is made from.

@@ -66,20 +66,22 @@ class FileSink final : public Sink {
   // Readers expect a file, with its header or schema, even from a run that has no rows. Beside
   // other files, one with a header alone would mislead those that guess the types.
   void end_input() override {
+    is_ending_ = !dead_letters_;
     if (!has_files_ && !dead_letters_) start_file();
   }
 
   std::optional<Prepared> prepare(Epoch epoch) override {
     const bool is_first = !std::exchange(begun_, true);
+    const bool is_last = std::exchange(is_ending_, false);
     epoch_ = epoch + 1;
-    if (!file_)
-      return is_first ? std::optional(files_->prepared(epoch, false, 0, 0)) : std::nullopt;
+    if (!file_ && !is_first && !is_last) return std::nullopt;
+    if (!file_) return files_->prepared(epoch, false, 0, 0, is_last);
 
     if (parquet_) parquet_->finish();
     parquet_.reset();
     const std::int64_t bytes = must(file_->Tell());
     must(std::exchange(file_, nullptr)->Close());
-    return files_->prepared(epoch, true, std::exchange(rows_, 0), bytes);
+    return files_->prepared(epoch, true, std::exchange(rows_, 0), bytes, is_last);
   }
 
  private:
@@ -103,6 +105,7 @@ class FileSink final : public Sink {
   Disk* disk_ = nullptr;
   bool dead_letters_ = false;
   bool begun_ = false;
+  bool is_ending_ = false;
   bool has_files_ = false;
 
   Epoch epoch_ = 0;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "io/files/file_reader.h"
+#include "base/text.h"
+#include "io/files/file_input.h"
 #include "io/files/watch_source.h"
 
 namespace millrace {
@@ -12,8 +13,8 @@ namespace {
 /// Reads once the files that are there when the job begins.
 class FileSource final : public Source {
  public:
-  FileSource(std::string path, FileOpener opener)
-      : path_(std::move(path)), opener_(std::move(opener)) {}
+  FileSource(std::string path, FileOpener opener, bool assume_new)
+      : path_(std::move(path)), opener_(std::move(opener)), assume_new_(assume_new) {}
 
   SchemaPtr schema() const override { return opener_.schema(); }
   bool bounded() const override { return true; }
@@ -22,7 +23,7 @@ class FileSource final : public Source {
     list();
     std::vector<Input> inputs;
     inputs.reserve(files_.size());
-    for (const File& file : files_) inputs.push_back(input_of(file));
+    for (const File& file : files_) inputs.push_back(file.input);
     return inputs;
   }
 
@@ -33,7 +34,7 @@ class FileSource final : public Source {
       const std::uint64_t index = in.varint();
       if (index >= files_.size()) throw FileChanged(path_);
       File& file = files_[index];
-      if (in.fixed<std::uint64_t>() != seal_of(file)) throw FileChanged(file.status.path);
+      check_seal(file, in);
       file.finished = in.fixed<bool>();
       file.bookmark = Bookmark::read(in);
     }
@@ -76,7 +77,8 @@ class FileSource final : public Source {
       const File& file = files_[index];
       if (!file.finished && file.bookmark.offset == 0) continue;
       out.varint(index);
-      out.fixed(seal_of(file));
+      out.text(fingerprint_in_seal(file));
+      out.signed_varint(file.input.version);
       out.fixed(file.finished);
       file.bookmark.write(out);
     }
@@ -86,8 +88,7 @@ class FileSource final : public Source {
  private:
   struct File {
     FileStatus status;
-    /// Zero for a pipe.
-    std::uint64_t fingerprint = 0;
+    Input input;
     Bookmark bookmark;
     bool finished = false;
     std::unique_ptr<FileReader> reader;
@@ -96,35 +97,33 @@ class FileSource final : public Source {
   void list() {
     if (!files_.empty()) return;
     for (const FileStatus& status : require_files(path_)) {
-      files_.push_back({status, status.is_pipe ? 0 : fingerprint_of(status.path, status.size)});
+      // Nothing can tell beforehand what a pipe will bring.
+      files_.push_back({status, status.is_pipe ? Input{.name = shown_name(status.path),
+                                                       .fingerprint = random_id()}
+                                               : input_of(status, opener_, assume_new_)});
     }
   }
 
-  /// An edit that a sampled fingerprint misses still shows in the file's date.
-  static std::int64_t version_of(const FileStatus& file) {
-    return file.size > kHashedWhole ? file.modified.time_since_epoch().count() : 0;
-  }
-  static std::uint64_t seal_of(const File& file) {
-    return file.fingerprint + version_of(file.status);
+  static std::string fingerprint_in_seal(const File& file) {
+    return file.status.is_pipe ? "" : file.input.fingerprint;
   }
 
-  static Input input_of(const File& file) {
-    const FileStatus& status = file.status;
-    // Nothing can tell beforehand what a pipe will bring.
-    if (status.is_pipe) return {.name = shown_name(status.path), .fingerprint = random_id()};
-    return {.name = shown_name(status.path),
-            .size = status.size,
-            .fingerprint = to_hex(file.fingerprint),
-            .extends =
-                [status](std::int64_t size, std::string_view fingerprint) {
-                  return size <= status.size &&
-                         to_hex(fingerprint_of(status.path, size)) == fingerprint;
-                },
-            .version = version_of(status)};
+  static void check_seal(const File& file, ByteReader& in) {
+    if (in.text() != fingerprint_in_seal(file)) throw FileChanged(file.status.path);
+    const std::int64_t microseconds = in.signed_varint();
+    if (microseconds == file.input.version) return;
+    constexpr std::int64_t kInSecond = 1'000'000;
+    throw JobError(message(
+        "the modification time of {} has changed since this job began to read it, and in so large "
+        "a file that may be the only sign of an edit. If its content is the same, resume after "
+        "`touch -d @{}.{}` on it. Otherwise start a new run with --fresh.",
+        file.input.name, microseconds / kInSecond,
+        std::to_string(kInSecond + microseconds % kInSecond).substr(1)));
   }
 
   std::string path_;
   FileOpener opener_;
+  bool assume_new_;
   /// A file's partition is its index.
   std::vector<File> files_;
   std::vector<PartitionId> ready_;
@@ -148,8 +147,10 @@ std::unique_ptr<Source> make_file_source(FileSourceOptions options) {
         options.path);
   }
   FileOpener opener(options.path, std::move(options.read));
-  if (options.watch) return make_watch_source(std::move(options.path), std::move(opener));
-  return std::make_unique<FileSource>(std::move(options.path), std::move(opener));
+  if (options.watch)
+    return make_watch_source(std::move(options.path), std::move(opener), options.assume_new);
+  return std::make_unique<FileSource>(std::move(options.path), std::move(opener),
+                                      options.assume_new);
 }
 
 }  // namespace millrace

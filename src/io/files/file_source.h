@@ -15,6 +15,8 @@ struct FileSourceOptions {
   ReadOptions read;
   /// Never finish: follow new, growing and rotated files.
   bool watch = false;
+  /// A file whose content has not been read is new, even under a name that has.
+  bool assume_new = false;
 };
 
 /// Each file is a partition. With no schema, this reads the first records to infer one. Throws

@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How long a file must stand still for its writer to be taken to have finished.
-constexpr Duration kStillness = 2s;
 /// How long a file that cannot be read is taken to be still arriving.
 constexpr Duration kPatience = 1min;
 
@@ -21,12 +19,25 @@ bool is_written_whole(std::string_view path) {
   return path.ends_with(".gz") || path.ends_with(".zst") || path.ends_with(".parquet");
 }
 
+std::string_view without_backup_ending(std::string_view path) {
+  for (const std::string_view ending : {"~", ".bak", ".orig"}) {
+    if (path.ends_with(ending)) return path.substr(0, path.size() - ending.size());
+  }
+  return path;
+}
+
+std::string head_of(const FileStatus& file) {
+  std::string head(64 * kKiB, '\0');
+  head.resize(open_stream(file)->read(head));
+  return head;
+}
+
+}  // namespace
+
 // A date in the future says nothing about a writer.
 bool has_stood_still(const FileStatus& file, Duration wanted, Timestamp now) {
   return std::chrono::abs(now - file.modified) >= wanted;
 }
-
-}  // namespace
 
 FollowedFile::FollowedFile(ByteReader& in)
     : status_{std::string(in.text()), in.fixed<FileId>(), in.fixed<std::int64_t>(),
@@ -34,7 +45,8 @@ FollowedFile::FollowedFile(ByteReader& in)
       bookmark_(Bookmark::read(in)),
       caught_up_(in.fixed<bool>()),
       has_leftover_(in.fixed<bool>()),
-      rotated_(in.fixed<bool>()) {}
+      rotated_(in.fixed<bool>()),
+      lost_(in.fixed<bool>()) {}
 
 void FollowedFile::write(ByteWriter& out) const {
   out.text(status_.path);
@@ -42,11 +54,13 @@ void FollowedFile::write(ByteWriter& out) const {
   out.fixed(status_.size);
   out.fixed(status_.modified);
   bookmark_.write(out);
-  for (const bool flag : {caught_up_, has_leftover_, rotated_}) out.fixed(flag);
+  for (const bool flag : {caught_up_, has_leftover_, rotated_, is_over()}) out.fixed(flag);
 }
 
+std::string_view FollowedFile::name() const { return without_backup_ending(status_.path); }
+
 bool FollowedFile::continue_in(const FileStatus& file, FileOpener& opener, Timestamp now) {
-  if (file == status_ && !in_doubt_) return true;
+  if (file == status_ && !in_doubt_ && !lost_) return true;
   const bool is_same_file = file.id == status_.id;
   failed_ = false;
   try {
@@ -60,10 +74,20 @@ bool FollowedFile::continue_in(const FileStatus& file, FileOpener& opener, Times
     status_ = file;
     wait_out(error, now);
   }
-  rotated_ |= file.path != status_.path;
+  rotated_ |= without_backup_ending(file.path) != name();
   status_ = file;
-  caught_up_ = in_doubt_ = false;
+  caught_up_ = in_doubt_ = lost_ = false;
   return true;
+}
+
+std::optional<bool> FollowedFile::is_copied_in(const FileStatus& packed) try {
+  if (packed_copy_ == packed.id) return true;
+  const std::string head = head_of(packed);
+  if (head.empty()) return std::nullopt;
+  if (head_of(status_).starts_with(head)) packed_copy_ = packed.id;
+  return packed_copy_ == packed.id;
+} catch (const JobError&) {
+  return std::nullopt;
 }
 
 void FollowedFile::lose() {
@@ -74,30 +98,33 @@ void FollowedFile::lose() {
 }
 
 bool FollowedFile::is_complete(Timestamp now) const {
-  return lost_ || is_written_whole(status_.path) ||
+  return lost_ || winding_down_ || is_written_whole(status_.path) ||
          (rotated_ && has_stood_still(status_, kStillness, now));
 }
 
 bool FollowedFile::is_settling(Timestamp now) const {
+  if (in_doubt_) return !lost_;
   return !caught_up_ && !lost_ && (failed_ || is_written_whole(status_.path)) &&
          !has_stood_still(status_, failed_ ? kPatience : kStillness, now);
 }
 
 bool FollowedFile::is_ready(Timestamp now) {
   if (lost_) return is_open();
-  if (!caught_up_) return !in_doubt_ && !is_settling(now);
+  if (!caught_up_) return !is_settling(now);
   if (!has_leftover_) return false;
   if (is_complete(now)) return true;
   if (has_stood_still(status_, kStillness, now) && !std::exchange(told_of_leftover_, true)) {
-    notice(message("The last record of {} is unfinished. It will be read once its line ends.",
-                   status_.path));
+    notice(
+        message("The last record of {} is unfinished. It will be read once its line ends, or the "
+                "job is drained.",
+                status_.path));
   }
   return false;
 }
 
 std::int64_t FollowedFile::bytes_left() const {
   const std::int64_t offset = reader_ ? reader_->stored_offset() : bookmark_.offset;
-  return caught_up_ ? 0 : std::max<std::int64_t>(status_.size - offset, 0);
+  return caught_up_ || is_over() ? 0 : std::max<std::int64_t>(status_.size - offset, 0);
 }
 
 Chunk FollowedFile::read(FileOpener& opener, Timestamp now) {
@@ -106,7 +133,7 @@ Chunk FollowedFile::read(FileOpener& opener, Timestamp now) {
     Chunk chunk = reader_->read(is_complete(now));
     bookmark_ = reader_->bookmark();
     caught_up_ = reader_->at_end();
-    has_leftover_ = reader_->has_leftover();
+    has_leftover_ = reader_->has_leftover() && !is_complete(now);
     if (caught_up_ && (lost_ || is_written_whole(status_.path))) close();
     return chunk;
   } catch (const FileChanged&) {

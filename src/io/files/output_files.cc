@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "host/disk.h"
 #include "host/status.h"
+#include "io/reruns/input_names.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -17,17 +18,19 @@ namespace {
 struct Token {
   bool has_file = false;
   std::int64_t rows = 0;
+  bool is_last = false;
 
   std::string bytes() const {
     std::string out;
     ByteWriter(out).fixed(has_file);
     ByteWriter(out).signed_varint(rows);
+    ByteWriter(out).fixed(is_last);
     return out;
   }
 
   static Token of(const Committable& epoch) {
     ByteReader in(epoch.token);
-    return {.has_file = in.fixed<bool>(), .rows = in.signed_varint()};
+    return {.has_file = in.fixed<bool>(), .rows = in.signed_varint(), .is_last = in.fixed<bool>()};
   }
 };
 
@@ -43,6 +46,16 @@ void copy(Disk& disk, const std::string& from, const std::string& to) {
   disk.sync(to);
 }
 
+void check_not_watched(const std::string& file, const SinkContext& run) {
+  for (const Input& input : run.inputs) {
+    if (input.fingerprint != kWatchedPath || !path_covers(input.name, file)) continue;
+    throw PipelineError(
+        message("`{}` would write files such as {}, which its source watches as `{}`, so the job "
+                "would read its own output for ever. Write to another folder.",
+                run.step, file, input.name));
+  }
+}
+
 }  // namespace
 
 OutputFiles::OutputFiles(OutputNames names, WriteDisposition disposition, SinkContext context)
@@ -53,6 +66,7 @@ OutputFiles::OutputFiles(OutputNames names, WriteDisposition disposition, SinkCo
       writer_(OutputNames::writer_of(context_)),
       record_(OutputRecord::load(*disk_, names_.record(writer_))),
       had_begun_(record_.epoch > 0 || !context_.pending.empty()) {
+  check_not_watched(names_.visible(writer_, context_.next_epoch), context_);
   // Deleting the dead letters is a fair way to clear them.
   if (!context_.dead_letters) check_progress(names_.pattern(), record_.epoch, context_);
   if (!had_begun_) check_new_run();
@@ -77,9 +91,9 @@ std::string OutputFiles::stage(Epoch epoch) const {
   return waiting(epoch);
 }
 
-Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows,
-                               std::int64_t bytes) const {
-  Prepared prepared{.token = Token{has_file, rows}.bytes(), .bytes = bytes};
+Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows, std::int64_t bytes,
+                               bool is_last) const {
+  Prepared prepared{.token = Token{has_file, rows, is_last}.bytes(), .bytes = bytes};
   if (has_file) prepared.to_sync = {waiting(epoch), context_.staging};
   return prepared;
 }
@@ -98,6 +112,7 @@ std::vector<CommitCount> OutputFiles::commit(std::span<const Committable> epochs
   // the record can tell a file that was renamed from one that was lost.
   const std::int64_t replaced = record_.epoch == 0 ? begin_run() : 0;
   record_.epoch = std::max(record_.epoch, epochs.back().epoch);
+  for (TakenInput& input : record_.inputs) input.whole |= Token::of(epochs.back()).is_last;
   record_.store(*disk_, names_.record(writer_));
 
   for (const Committable& epoch : epochs) {
@@ -156,7 +171,7 @@ std::int64_t OutputFiles::begin_run() {
   record_.inputs = inputs_taken_by(context_);
   const bool truncates = disposition_ == WriteDisposition::truncate;
   const auto is_read_again = [&](const std::vector<TakenInput>& taken) {
-    return !taken.empty() && find_rereads(taken, context_).size() == taken.size();
+    return std::ranges::any_of(find_stale_letters(taken, context_), &StaleLetters::whole_run);
   };
   std::int64_t removed = 0;
   for (const auto& [writer, earlier] : earlier_writers()) {

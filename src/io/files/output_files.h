@@ -27,7 +27,8 @@ class OutputFiles final : public Destination {
   /// Where to write an epoch's file. Makes the folder.
   std::string stage(Epoch epoch) const;
   /// For an epoch whose file, if it has one, is closed.
-  Prepared prepared(Epoch epoch, bool has_file, std::int64_t rows, std::int64_t bytes) const;
+  Prepared prepared(Epoch epoch, bool has_file, std::int64_t rows, std::int64_t bytes,
+                    bool is_last) const;
 
   std::vector<CommitCount> commit(std::span<const Committable> epochs) override;
 

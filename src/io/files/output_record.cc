@@ -9,7 +9,7 @@ namespace millrace {
 namespace {
 
 /// Its last byte is the version.
-constexpr std::string_view kMagic = "MRFILES\1";
+constexpr std::string_view kMagic = "MRFILES\2";
 
 }  // namespace
 
@@ -31,7 +31,8 @@ OutputRecord OutputRecord::load(Disk& disk, const std::string& path) {
     record.inputs.push_back({.run_id = std::string(in.text()),
                              .name = std::string(in.text()),
                              .size = in.signed_varint(),
-                             .fingerprint = std::string(in.text())});
+                             .fingerprint = std::string(in.text()),
+                             .whole = in.fixed<bool>()});
   }
   return record;
 }
@@ -46,6 +47,7 @@ void OutputRecord::store(Disk& disk, const std::string& path) const {
     out.text(input.name);
     out.signed_varint(input.size);
     out.text(input.fingerprint);
+    out.fixed(input.whole);
   }
   std::string head(kMagic);
   ByteWriter(head).fixed(hash_bytes(body));

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
 #include "host/disk.h"
+#include "io/files/file_input.h"
 #include "io/files/followed_file.h"
+#include "io/files/schema_growth.h"
+#include "io/reruns/input_names.h"
 
 namespace millrace {
 namespace {
@@ -17,6 +21,9 @@ using namespace std::chrono_literals;
 /// The pause between two looks at the files, which grows so that looking stays a small cost.
 constexpr Duration kShortestPause = 100ms;
 constexpr Duration kPausePerFile = 100us;
+
+/// How many removed files are remembered, in case they come back.
+constexpr std::size_t kMostRemembered = 1000;
 
 /// Rotation keeps this much of a path: app.log becomes app.log.1, app.log.1.gz or app-0320.log.
 std::string stem_of(const std::string& path) {
@@ -77,39 +84,55 @@ class Look {
 
 class WatchSource final : public Source {
  public:
-  WatchSource(std::string path, FileOpener opener)
-      : path_(std::move(path)), opener_(std::move(opener)) {}
+  WatchSource(std::string path, FileOpener opener, bool assume_new)
+      : path_(std::move(path)), opener_(std::move(opener)), assume_new_(assume_new) {}
 
   SchemaPtr schema() const override { return opener_.schema(); }
   bool bounded() const override { return false; }
+
+  /// The path, and the files there that it does not follow yet.
+  std::vector<Input> inputs() override {
+    std::set<FileId> followed;
+    for (const auto& [partition, file] : files_) followed.insert(file.status().id);
+    std::vector<Input> inputs{{.name = path_, .fingerprint = kWatchedPath}};
+    for (const FileStatus& file : find_files(path_)) {
+      try {
+        if (!followed.contains(file.id)) inputs.push_back(input_of(file, opener_, assume_new_));
+      } catch (const JobError&) {
+        continue;  // It has gone, or reading it will say what is wrong.
+      }
+    }
+    return inputs;
+  }
 
   void open(const SourceContext& context) override {
     opener_.set_chunk_bytes(context.chunk_bytes);
     ByteReader in = open_snapshot(context.snapshot);
     if (in.done()) return;
-    if (const std::string_view before = in.text();
-        opener_.inferred() && before != describe(*schema())) {
-      throw PipelineError(
-          message("the files at `{}` now suggest another schema than this job began "
-                  "with. Declare `schema`, which was: {}",
-                  path_, before));
-    }
+    const std::string path_before(in.text());
+    const std::string_view schema_before = in.text();
     next_partition_ = in.varint();
     while (!in.done()) {
       const PartitionId partition = in.varint();
       files_.emplace(partition, FollowedFile(in));
     }
+    if (path_before != path_) check_move_from(path_before);
+    if (opener_.inferred()) check_schema_growth(path_, schema_before, *schema());
   }
 
   Backlog poll(Timestamp now) override {
     now_ = now;
     const Duration pause = std::max(kShortestPause, kPausePerFile * std::ssize(files_));
-    if (!looked_at_ || std::chrono::abs(now - *looked_at_) >= pause) look();
+    // A drain takes no notice of newer files, or it might never end.
+    const bool wants_look = !winding_down_ || settling_;
+    if (!looked_at_ || (wants_look && std::chrono::abs(now - *looked_at_) >= pause)) look();
     std::erase_if(waiting_, [&](PartitionId id) { return !files_.at(id).is_ready(now); });
 
     const std::size_t offered = std::min(waiting_.size(), kMostOpenFiles);
     return {.ready = {waiting_.begin(), waiting_.begin() + static_cast<int>(offered)},
+            .gone = std::exchange(gone_, {}),
             .unopened = settling_ || offered < waiting_.size(),
+            .finished = winding_down_ && !settling_ && waiting_.empty(),
             .bytes_left = bytes_left_};
   }
 
@@ -119,16 +142,23 @@ class WatchSource final : public Source {
     const std::int64_t before = file.bytes_left();
     Chunk chunk = file.read(opener_, now_);
     bytes_left_ += file.bytes_left() - before;
+    settling_ |= file.is_settling(now_);
     return chunk;
+  }
+
+  bool wind_down() override {
+    // Until it has had one more look, it cannot know that it has read all.
+    winding_down_ = settling_ = true;
+    return true;
   }
 
   std::string snapshot() override {
     std::string bytes = start_snapshot();
     ByteWriter out(bytes);
+    out.text(path_);
     out.text(describe(*schema()));
     out.varint(next_partition_);
     for (const auto& [partition, file] : files_) {
-      if (file.is_over()) continue;
       out.varint(partition);
       file.write(out);
     }
@@ -136,18 +166,31 @@ class WatchSource final : public Source {
   }
 
  private:
+  /// Files that only the old path covers would go on feeding the job, or be read twice later.
+  void check_move_from(const std::string& before) const {
+    for (const auto& [partition, file] : files_) {
+      const std::string& name = file.status().path;
+      if (file.is_lost() || !path_covers(before, name) || path_covers(path_, name)) continue;
+      throw PipelineError(
+          message("this job was watching `{}`, and `{}` leaves out {}, which it follows. Put the "
+                  "`path` back, give the new one a job of its own with --state, or start a new run "
+                  "with --fresh.",
+                  before, path_, name),
+          path_);
+    }
+  }
+
   void look() {
     looked_at_ = now_;
     Look look(path_);
     follow(look);
-    for (const FileStatus& file : look.matches()) {
-      if (look.claim(file)) files_.emplace(next_partition_++, FollowedFile(file));
-    }
-    std::erase_if(files_, [](const auto& entry) { return entry.second.is_over(); });
-    waiting_.clear();
     settling_ = false;
+    adopt_new_files(look);
+    forget_removed_files();
+    waiting_.clear();
     bytes_left_ = 0;
     for (auto& [partition, file] : files_) {
+      if (winding_down_) file.wind_down();
       if (file.is_ready(now_)) waiting_.push_back(partition);
       settling_ |= file.is_settling(now_);
       bytes_left_ += file.bytes_left();
@@ -175,6 +218,65 @@ class WatchSource final : public Source {
     }
   }
 
+  void adopt_new_files(Look& look) {
+    std::map<std::string, FollowedFile*, std::less<>> by_name;
+    for (auto& [partition, file] : files_) {
+      if (!file.is_lost() || guards_its_name(file)) by_name[std::string(file.name())] = &file;
+    }
+    for (const FileStatus& file : look.matches()) {
+      if (!look.claim(file)) continue;
+      auto namesake = by_name.find(file.path);
+      if (namesake == by_name.end()) namesake = by_name.find(unpacked_name(file.path));
+      if (namesake != by_name.end() && !is_new(file, *namesake->second)) continue;
+      by_name[file.path] = &files_.emplace(next_partition_++, FollowedFile(file)).first->second;
+    }
+  }
+
+  /// `file` has the name of `earlier`, or that name packed. If it is too soon to tell, it is not
+  /// new yet. If it is a lost file come back, `earlier` goes on in it.
+  bool is_new(const FileStatus& file, FollowedFile& earlier) {
+    const bool is_packed = file.path != earlier.name();
+    if (is_packed && !earlier.is_lost()) return !may_be_copy(file, earlier);
+    if (!guards_its_name(earlier)) return true;
+    if (file.size == 0) return false;
+    if (earlier.is_over() && earlier.continue_in(file, opener_, now_)) return false;
+    if (earlier.is_lost() != earlier.is_over() || !has_stood_still(file, kStillness, now_)) {
+      settling_ = true;
+      return false;
+    }
+    if (is_packed) return true;
+    throw JobError(message(
+        "{} has been replaced or edited since this job read it, so reading it again could double "
+        "its rows. Put it back as it was or move it away, and give mended records a file with "
+        "another name. Or, if all its records are new, as in a new export under an old name, give "
+        "the source `assume_new: true`. Or replace everything, with --fresh and "
+        "`write_disposition: WRITE_TRUNCATE`.",
+        file.path));
+  }
+
+  /// A copy is left alone until its original is removed, when follow() goes on in it.
+  bool may_be_copy(const FileStatus& packed, FollowedFile& original) {
+    const std::optional<bool> is_copy = original.is_copied_in(packed);
+    settling_ |= !is_copy && !has_stood_still(packed, kStillness, now_);
+    return is_copy.value_or(true);
+  }
+
+  bool guards_its_name(const FollowedFile& file) const {
+    return !assume_new_ && file.guards_its_name();
+  }
+
+  void forget_removed_files() {
+    std::size_t remembered = 0;
+    std::vector<PartitionId> forgotten;
+    for (const auto& [partition, file] : files_ | std::views::reverse) {
+      if (file.is_over() && (!guards_its_name(file) || ++remembered > kMostRemembered)) {
+        forgotten.push_back(partition);
+      }
+    }
+    for (const PartitionId partition : forgotten) files_.erase(partition);
+    gone_.append_range(forgotten);
+  }
+
   /// Files stay open after they are read, so that the end of one that is removed is not missed.
   void make_room_for(PartitionId partition) {
     std::erase_if(open_,
@@ -187,12 +289,15 @@ class WatchSource final : public Source {
 
   std::string path_;
   FileOpener opener_;
+  bool assume_new_;
   std::map<PartitionId, FollowedFile> files_;
   PartitionId next_partition_ = 0;
   /// Oldest first.
   std::vector<PartitionId> waiting_;
   std::vector<PartitionId> open_;
+  std::vector<PartitionId> gone_;
   bool settling_ = false;
+  bool winding_down_ = false;
   std::int64_t bytes_left_ = 0;
   Timestamp now_;
   std::optional<Timestamp> looked_at_;
@@ -200,8 +305,8 @@ class WatchSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_watch_source(std::string path, FileOpener opener) {
-  return std::make_unique<WatchSource>(std::move(path), std::move(opener));
+std::unique_ptr<Source> make_watch_source(std::string path, FileOpener opener, bool assume_new) {
+  return std::make_unique<WatchSource>(std::move(path), std::move(opener), assume_new);
 }
 
 }  // namespace millrace

@@ -47,11 +47,15 @@ class CreateSource final : public Source {
     if (rows_->num_rows() == 0) return {};
     std::string bytes;
     const RowEncoder encoder(*rows_);
-    for (RowId row = 0; row < rows_->num_rows(); ++row) encoder.encode(row, bytes);
-    return {{.name = "the elements of Create",
-             .size = std::ssize(bytes),
-             .fingerprint = to_hex(hash_bytes(bytes)),
-             .extends = [](std::int64_t, std::string_view) { return false; }}};
+    // A sum, since a query may give the same rows in another order.
+    std::uint64_t sum = 0;
+    for (RowId row = 0; row < rows_->num_rows(); ++row) {
+      bytes.clear();
+      encoder.encode(row, bytes);
+      sum += hash_bytes(bytes);
+    }
+    return {
+        {.name = "the elements of Create", .size = rows_->num_rows(), .fingerprint = to_hex(sum)}};
   }
 
   void open(const SourceContext& context) override { next_ = position_in(context.snapshot); }

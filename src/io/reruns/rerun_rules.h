@@ -17,23 +17,25 @@ struct TakenInput {
   std::string name;
   std::int64_t size = 0;
   std::string fingerprint;
+  /// False while the run that took it is known not to have finished.
+  bool whole = true;
 };
 
 /// What a target records in a run's first commit.
 std::vector<TakenInput> inputs_taken_by(const SinkContext& run);
 
-struct Reread {
-  const TakenInput* before;
-  const Input* now;
+/// Dead letters of an earlier run, which a new run will make again.
+struct StaleLetters {
+  std::string run_id;
+  /// The letters of these inputs.
+  std::vector<std::string> sources;
+  /// That is all of the run's input, so its letters that have no source are stale too.
+  bool whole_run = false;
 };
 
-/// What `run` reads that another run has taken: the same content under any name, or a file that
-/// has grown.
-std::vector<Reread> find_rereads(std::span<const TakenInput> taken, const SinkContext& run);
-
-/// Whether nothing is left of the run `run_id` but `rereads`.
-bool rereads_all_of(std::string_view run_id, std::span<const TakenInput> taken,
-                    std::span<const Reread> rereads);
+/// Only a job's own runs count, since another pipeline finds other faults in the same file.
+std::vector<StaleLetters> find_stale_letters(std::span<const TakenInput> taken,
+                                             const SinkContext& run);
 
 /// A sink's target, as a new run finds it when it is not empty.
 struct OccupiedTarget {

@@ -18,7 +18,7 @@ namespace millrace {
 namespace {
 
 /// Its last byte is the version of the files and of the tokens.
-constexpr std::string_view kMagic = "MRSPOOL\1";
+constexpr std::string_view kMagic = "MRSPOOL\2";
 
 /// An epoch up to this size travels in its token, which saves a quiet job two syncs a sink.
 constexpr std::int64_t kLargestHeldEpoch = 32 * kKiB;
@@ -26,6 +26,7 @@ constexpr std::int64_t kLargestHeldEpoch = 32 * kKiB;
 struct Token {
   std::int64_t rows = 0;
   std::int64_t size = 0;
+  bool is_last = false;
   /// Empty if the token holds the bytes itself.
   std::string_view file;
   std::string_view held;
@@ -35,6 +36,7 @@ struct Token {
     ByteWriter writer(out);
     writer.varint(rows);
     writer.varint(size);
+    writer.fixed(is_last);
     writer.text(file);
     writer.raw(held);
     return out;
@@ -49,7 +51,7 @@ struct Token {
           epoch.step, version));
     }
     return {static_cast<std::int64_t>(in.varint()), static_cast<std::int64_t>(in.varint()),
-            in.text(), in.rest()};
+            in.fixed<bool>(), in.text(), in.rest()};
   }
 };
 
@@ -92,9 +94,11 @@ void Spool::write(const Batch& encoded) {
   must(file_->Write(frames));
 }
 
-Prepared Spool::prepare(Epoch epoch) {
+bool Spool::is_last(const Committable& epoch) { return Token::of(epoch).is_last; }
+
+Prepared Spool::prepare(Epoch epoch, bool is_last) {
   const std::string name = file_ ? file_name() : "";
-  Prepared prepared{.token = Token{rows_, size_, name, held_}.bytes(), .bytes = size_};
+  Prepared prepared{.token = Token{rows_, size_, is_last, name, held_}.bytes(), .bytes = size_};
   if (file_) {
     must(std::exchange(file_, nullptr)->Close());
     prepared.to_sync = {folder_ + "/" + name, folder_};

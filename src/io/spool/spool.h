@@ -35,7 +35,9 @@ class Spool {
   void write(const Batch& encoded);
   bool has_rows() const { return rows_ > 0; }
   /// Ends the epoch, which may have no rows.
-  Prepared prepare(Epoch epoch);
+  Prepared prepare(Epoch epoch, bool is_last = false);
+  /// Whether the run's input ended with this epoch.
+  static bool is_last(const Committable& epoch);
 
   /// An epoch's batches, in order. This and read() throw JobError if the spool is damaged.
   std::vector<SpooledBatch> batches(const Committable& epoch) const;

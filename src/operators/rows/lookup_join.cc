@@ -104,6 +104,17 @@ int column_index(const arrow::Schema& table, const std::string& name, const std:
                       name);
 }
 
+std::string fingerprint_of(const LookupSource& table) try {
+  std::string fingerprint;
+  for (const Input& input : table.open(table.schema)->inputs()) {
+    fingerprint += message("{} {};", input.fingerprint, input.version);
+  }
+  return fingerprint;
+} catch (const std::runtime_error&) {
+  // `check` needs no table whose schema is declared, and a run reports this when it reads it.
+  return "unreadable";
+}
+
 }  // namespace
 
 Transform plan_lookup_join(const Shape& input, LookupJoin options) {
@@ -142,11 +153,14 @@ Transform plan_lookup_join(const Shape& input, LookupJoin options) {
     output.push_back(arrow::field(field, columns[plan.added_columns.back()]->type()));
   }
   options.table.schema = arrow::schema(std::move(columns));
+  const std::string fingerprint = input.bounded ? fingerprint_of(options.table) : "";
   plan.table = std::make_shared<IndexedTable>(std::move(options.table), std::move(key_columns));
   plan.output = arrow::schema(std::move(output));
   const Shape shape = input.with_schema(plan.output);
   const bool drops = plan.unmatched == Unmatched::drop;
-  return stateless<Joiner>({{"", drops ? plan.sieve.output(shape) : shape}}, plan);
+  Transform join = stateless<Joiner>({{"", drops ? plan.sieve.output(shape) : shape}}, plan);
+  join.state_layout = fingerprint;
+  return join;
 }
 
 }  // namespace millrace

@@ -63,6 +63,7 @@ Options options_of(RecordFormat format) {
       {"path", Type::text, "A file, a folder, a glob, or `-` for standard input.", kRequired},
       schema_option(),
       {"watch", Type::flag, "Keep following new, growing and rotated files."},
+      {"assume_new", Type::flag, "A changed file under an old name holds only new records."},
       {"filename_column", Type::text, "A field to add, which holds the path of each row's file."},
       {"max_record_size", Type::byte_size,
        "A longer record is a dead letter. The default is 16MiB."}};
@@ -98,7 +99,8 @@ StepType file_reader(std::string name, std::string summary, RecordFormat format)
           .build = [format](const StepSpec& step) {
             return make_file_source({.path = step.config["path"].text(),
                                      .read = read_options_in(step.config, format),
-                                     .watch = step.config["watch"].flag_or(false)});
+                                     .watch = step.config["watch"].flag_or(false),
+                                     .assume_new = step.config["assume_new"].flag_or(false)});
           }};
 }
 
@@ -108,7 +110,7 @@ std::vector<Option> table_file_options() {
   Options options = options_of(RecordFormat::csv);
   std::erase_if(options, [](const Option& option) {
     return option.name == "path" || option.name == "watch" || option.name == "filename_column" ||
-           option.name == "unknown_fields";
+           option.name == "unknown_fields" || option.name == "assume_new";
   });
   return options;
 }
