@@ -83,7 +83,9 @@ def test_a_stopped_job_can_be_drained_and_then_stays_finished(counting):
 def test_an_edited_pipeline_keeps_its_state(counting):
     arrive(counting, "a@10")
     counting.run("--catch-up")
-    counting.pipeline(read_events(), step("Filter", language="sql", keep="t <> 30"), *count_windows())
+    counting.pipeline(
+        read_events(), step("Filter", language="sql", keep="t <> 30"), *count_windows()
+    )
     arrive(counting, "a@20", "a@30", "a@70")
     counting.run("--catch-up")
     assert counting.rows(WINDOWS) == [(0, 2)]

@@ -135,7 +135,7 @@ def test_a_resumed_job_names_a_file_that_changed(work, pack):
 def test_an_edit_anywhere_in_a_large_file_makes_a_new_run(work):
     lines = [b"a" * 999] * 20_000
     work.pipeline(
-        step("ReadFromText", path="in.txt"), to_table("records", write_disposition="truncate")
+        step("ReadFromText", path="in.txt"), to_table("records", write_disposition="WRITE_TRUNCATE")
     )
     for edited in (b"b" * 999, b"c" * 999):
         lines[10_200] = edited
