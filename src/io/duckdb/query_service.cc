@@ -82,6 +82,14 @@ void run_statements(sql::Connection& connection, const std::string& statements,
   }
 }
 
+void spool_rows(const std::function<void(const OnRows&)>& produce, const OnRows& on_rows) {
+  spool_answer(
+      [&](const AnswerSink& keep) {
+        produce([&](const ColumnsPtr& rows) { keep(std::string_view(*to_piece(*rows))); });
+      },
+      [&](std::string_view piece) { on_rows(from_piece(piece)); });
+}
+
 bool needs_to_write(const sql::Error& error) { return error.summary().contains("read-only mode"); }
 
 QueryService::QueryService(const std::string& warehouse, std::shared_ptr<sql::Database> database)
@@ -139,11 +147,7 @@ bool QueryService::ask(const std::string& warehouse, const std::string& query,
                        const OnRows& on_rows) {
   bool begun = false;
   bool ended = false;
-  // A job that lets go of the warehouse cuts off those who are slow to take its answer.
-  const auto fetch = [&](const AnswerSink& keep) {
-    ask_local_server(socket_of(warehouse), query, keep);
-  };
-  spool_answer(fetch, [&](std::string_view piece) {
+  ask_local_server(socket_of(warehouse), query, [&](std::string_view piece) {
     begun = true;
     ended = piece.empty();
     if (!ended) on_rows(from_piece(piece));

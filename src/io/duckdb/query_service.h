@@ -20,6 +20,9 @@ std::string real_path(const std::string& path);
 void run_statements(sql::Connection& connection, const std::string& statements,
                     const std::function<void(const sql::Statement&)>& vet, const OnRows& on_rows);
 
+/// As spool_answer(), for rows.
+void spool_rows(const std::function<void(const OnRows&)>& produce, const OnRows& on_rows);
+
 /// Whether DuckDB refused a statement because it would write.
 bool needs_to_write(const sql::Error& error);
 

@@ -25,14 +25,7 @@ void query_files(const std::string& sql, const OnRows& on_rows) {
   }
 }
 
-}  // namespace
-
-void query_warehouse(const std::string& path, const std::string& sql, const OnRows& on_rows) {
-  if (path == ":memory:") return query_files(sql, on_rows);
-  if (!local_disk().exists(path)) {
-    throw PipelineError(message("there is no warehouse at {}.", path), path);
-  }
-  const std::string file = real_path(path);
+void query_database(const std::string& file, const std::string& sql, const OnRows& on_rows) {
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   // Readers can share the file, so it is opened for writing only once a statement needs that.
   Access access = Access::read;
@@ -54,6 +47,17 @@ void query_warehouse(const std::string& path, const std::string& sql, const OnRo
       access = Access::write;
     }
   }
+}
+
+}  // namespace
+
+void query_warehouse(const std::string& path, const std::string& sql, const OnRows& on_rows) {
+  if (path == ":memory:") return query_files(sql, on_rows);
+  if (!local_disk().exists(path)) {
+    throw PipelineError(message("there is no warehouse at {}.", path), path);
+  }
+  // A slow reader would lock a job out of the file, or be cut off when a job lets go of it.
+  spool_rows([&](const OnRows& keep) { query_database(real_path(path), sql, keep); }, on_rows);
 }
 
 }  // namespace millrace

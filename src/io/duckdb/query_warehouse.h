@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-/// Runs SQL on a DuckDB file, and hands the result of the last statement to `on_rows` as it comes:
+/// Runs SQL on a DuckDB file, and hands the result of the last statement to `on_rows` in pieces:
 /// at least one batch, which may be empty, unless that statement has no result. The path
 /// `:memory:` is an empty database, for queries over other files.
 ///
