@@ -22,6 +22,7 @@ void Commits::Attempt::run() {
     unavailable = error.what();
   } catch (NeedsAmending& needed) {
     amendments = std::move(needed.amendments);
+    epochs.resize(needed.committed);
   }
 }
 
@@ -64,7 +65,6 @@ void Commits::record(const Attempt& attempt) {
   if (!attempt.amendments.empty()) {
     amendments_.append_range(attempt.amendments);
     amended_in_ = std::numeric_limits<Epoch>::max();
-    return;
   }
   for (const Committable& epoch : attempt.epochs) committed_[epoch.step] = epoch.epoch;
   std::erase_if(pending_, [&](const Pending& pending) {

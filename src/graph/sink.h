@@ -78,9 +78,13 @@ struct Amendment {
 
 /// Thrown by commit(), which is called again, with the new tokens, once a checkpoint has them.
 struct NeedsAmending : std::exception {
-  explicit NeedsAmending(std::vector<Amendment> needed) : amendments(std::move(needed)) {}
+  explicit NeedsAmending(std::vector<Amendment> needed, std::size_t done = 0)
+      : amendments(std::move(needed)), committed(done) {}
 
   std::vector<Amendment> amendments;
+  /// How many of the epochs, from the first, are committed all the same. Without this, a job in
+  /// which every epoch needs amending would never be rid of one.
+  std::size_t committed;
 };
 
 /// What one or more sinks commit to, such as a database. One background thread calls it.
