@@ -16,9 +16,12 @@
 namespace millrace {
 namespace {
 
-/// Reasons and file names can quote bytes that are not UTF-8, which a text column may not hold.
+/// Reasons and file names can quote bytes that are not UTF-8, which a text column may not hold,
+/// or a NUL, which Postgres will not store.
 std::string valid_text(std::string_view text) {
-  return boost::locale::conv::utf_to_utf<char>(text.begin(), text.end());
+  std::string valid = boost::locale::conv::utf_to_utf<char>(text.begin(), text.end());
+  std::erase(valid, '\0');
+  return valid;
 }
 
 /// A column holding `value_of(rejection)`, or NULL where that is empty.

@@ -90,7 +90,8 @@ bool is_same_job(const JobOptions& options, const Manifest& stored, const Manife
   const bool same_command = wanted.bounded && stored.identity == wanted.identity &&
                             stored.input_names == wanted.input_names;
   // While the job is unfinished, its sources name any file that changed under it.
-  return same_command && (!stored.ended || stored.input_contents == wanted.input_contents);
+  const bool unfinished = !stored.ended || !stored.pending.empty();
+  return same_command && (unfinished || stored.input_contents == wanted.input_contents);
 }
 
 }  // namespace
@@ -133,7 +134,11 @@ Manifest starting_manifest(const Graph& graph, const JobOptions& options, const 
       sink = before->second;
   }
   Manifest resumed = *stored;
-  resumed.input_contents = wanted.input_contents;
+  if (!stored->ended) {
+    resumed.input_contents = wanted.input_contents;
+  } else if (stored->input_contents != wanted.input_contents) {
+    notice("This run had read its input, and only commits it. Run again to read it as it is now.");
+  }
   resumed.state_layouts = wanted.state_layouts;
   resumed.sinks = wanted.sinks;
   resumed.ledger = open_ledger(graph, stored->ledger);

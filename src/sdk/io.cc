@@ -66,7 +66,11 @@ void add_file_sink(Node input, FileFormat format, const std::string& path, bool 
 
 void WriteToDuckDB::expand(const AnyCollection& input) const {
   input.builder().write("WriteToDuckDB", input.node(), [&](const std::string&, const Shape& rows) {
-    return make_duckdb_sink({path, table, disposition(truncate), key.names, order_by.name},
+    return make_duckdb_sink({path,
+                             {.name = table,
+                              .write_disposition = disposition(truncate),
+                              .key = key.names,
+                              .order_by = order_by.name}},
                             rows.schema);
   });
 }

@@ -55,17 +55,17 @@ std::string type_sql(const arrow::DataType& type) {
   std::unreachable();
 }
 
-void require_distinct_names(const arrow::FieldVector& fields) {
+void require_distinct_names(const arrow::FieldVector& fields, std::string_view system) {
   std::map<std::string, std::string> seen;
   for (const auto& field : fields) {
     const auto [earlier, is_new] = seen.emplace(to_lower(field->name()), field->name());
     if (!is_new) {
-      throw PipelineError(message("DuckDB ignores case, so it cannot tell the fields `{}` and `{}` "
+      throw PipelineError(message("{} ignores case, so it cannot tell the fields `{}` and `{}` "
                                   "apart. Rename or drop one of them with MapToFields.",
-                                  earlier->second, field->name()),
+                                  system, earlier->second, field->name()),
                           field->name());
     }
-    require_distinct_names(field->type()->fields());
+    require_distinct_names(field->type()->fields(), system);
   }
 }
 

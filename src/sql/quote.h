@@ -16,8 +16,8 @@ std::string quote_text(std::string_view text);
 /// One of our types as DuckDB spells it: `BIGINT`, `STRUCT("id" BIGINT)[]`.
 std::string type_sql(const arrow::DataType& type);
 
-/// DuckDB ignores the case of names. Throws PipelineError if it could not tell two of the fields
-/// apart, at any depth.
-void require_distinct_names(const arrow::FieldVector& fields);
+/// For a `system` that ignores the case of names. Throws PipelineError if it could not tell two of
+/// the fields apart, at any depth.
+void require_distinct_names(const arrow::FieldVector& fields, std::string_view system = "DuckDB");
 
 }  // namespace millrace::sql

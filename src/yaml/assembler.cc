@@ -282,7 +282,7 @@ Stream Assembler::window(const Outline& step, std::string_view input, Stream str
 
 void Assembler::account_for_unread(const Outline& step) {
   for (const auto& child : step.children) account_for_unread(*child);
-  if (step.type == nullptr || step.type->is_sink()) return;
+  if (step.type == nullptr) return;
 
   const Config error_output = step.spec["config"]["error_handling"]["output"];
   Streams unread;
@@ -299,7 +299,7 @@ void Assembler::account_for_unread(const Outline& step) {
     }
     unread.push_back(each);
   }
-  if (step.type->may_be_last) return;
+  if (step.type->is_sink() || step.type->may_be_last) return;
   if (unread.size() == outputs(step).size()) {
     step.spec["type"].fail(message(
         "nothing reads the rows of `{}`, so they would be lost. Send them to a sink.", step.path));

@@ -24,6 +24,10 @@ void add_join_steps(Catalogue& catalogue);
 // Sinks
 void add_write_steps(Catalogue& catalogue);
 
+// Tables on servers
+void add_postgres_steps(Catalogue& catalogue);
+void add_bigquery_step(Catalogue& catalogue);
+
 Catalogue Catalogue::standard() {
   Catalogue catalogue;
   // Sources
@@ -45,6 +49,10 @@ Catalogue Catalogue::standard() {
 
   // Sinks
   add_write_steps(catalogue);
+
+  // Tables on servers
+  add_postgres_steps(catalogue);
+  add_bigquery_step(catalogue);
 
   return catalogue;
 }

@@ -1,1 +1,1 @@
-millrace_folder(duckdb USES reruns spool sql)
+millrace_folder(duckdb USES tables)

@@ -5,8 +5,8 @@
 
 #include <arrow/type.h>
 
-#include "io/duckdb/upsert.h"
 #include "io/duckdb/warehouse.h"
+#include "io/tables/merge.h"
 
 namespace millrace {
 namespace {
@@ -26,24 +26,6 @@ TableName parse_table_name(const std::string& text) {
   return table;
 }
 
-void require_columns(const arrow::FieldVector& fields, const std::string& owner) {
-  if (fields.empty()) {
-    throw PipelineError(message("DuckDB cannot store {} with no fields.", owner));
-  }
-  for (const auto& field : fields) {
-    if (field->name().empty() || field->name().contains('\0')) {
-      throw PipelineError(
-          "DuckDB cannot store a field whose name is empty or holds a NUL. Rename or drop it with "
-          "MapToFields.");
-    }
-    const arrow::DataType* type = field->type().get();
-    while (kind_of(*type) == Kind::list) type = type->field(0)->type().get();
-    if (kind_of(*type) == Kind::record) {
-      require_columns(type->fields(), message("the record `{}`", field->name()));
-    }
-  }
-}
-
 void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema) {
   if (options.path.empty() || options.path.ends_with('/') || options.path.starts_with(":memory:") ||
       options.path.contains("://")) {
@@ -51,34 +33,23 @@ void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema
         message("`{}` is not a local file. Give a `path` such as warehouse.duckdb.", options.path),
         options.path);
   }
-  require_columns(schema.fields(), "rows");
+  check_table_options(options.table, schema, "DuckDB");
   sql::require_distinct_names(schema.fields());
-  std::ignore = field_indices(schema, options.key);
-  if (options.order_by.empty()) return;
-  std::ignore = field_index(schema, options.order_by);
-  if (options.key.empty()) {
-    throw PipelineError("`order_by` chooses between rows of one `key`, so give that too.",
-                        "order_by");
-  }
 }
 
 class DuckDbSink final : public Sink {
  public:
   DuckDbSink(DuckDbSinkOptions options, SchemaPtr schema)
       : options_(std::move(options)),
-        table_(parse_table_name(options_.table)),
+        table_(parse_table_name(options_.table.name)),
         schema_(std::move(schema)) {
     check_options(options_, *schema_);
   }
 
-  bool has_key() const override { return !options_.key.empty(); }
+  bool has_key() const override { return options_.table.has_key(); }
 
   std::string describe() const override {
-    std::string words = message("table {} in {}, {} ({})", options_.table, options_.path,
-                                name_of(options_.write_disposition), millrace::describe(*schema_));
-    if (has_key()) words += ", key " + join(options_.key);
-    if (!options_.order_by.empty()) words += ", ordered by " + options_.order_by;
-    return words;
+    return describe_table(options_.table, *schema_, options_.path);
   }
 
   void open(const SinkContext& context) override {

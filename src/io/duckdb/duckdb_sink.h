@@ -2,23 +2,17 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "graph/sink.h"
-#include "io/reruns/write_disposition.h"
+#include "io/tables/table_options.h"
 
 namespace millrace {
 
 struct DuckDbSinkOptions {
   /// The database file, which is created if it is missing.
   std::string path;
-  /// `name` or `schema.name`.
-  std::string table;
-  WriteDisposition write_disposition = WriteDisposition::append;
-  /// A row replaces any other with the same values in these fields.
-  std::vector<std::string> key;
-  /// With a key: the row with the greater value here wins, rather than the later one.
-  std::string order_by;
+  /// Its name is `name` or `schema.name`, and it is always created if it is missing.
+  TableOptions table;
 };
 
 /// Touches nothing. Throws PipelineError if the options do not fit the schema.

@@ -1,29 +1,25 @@
 #include "io/duckdb/table_writer.h"
 
 #include <algorithm>
-#include <map>
 
 #include <arrow/type.h>
 
 #include "io/duckdb/spool_scan.h"
 #include "io/duckdb/upsert.h"
 #include "io/reruns/input_names.h"
+#include "io/tables/columns.h"
+#include "io/tables/merge.h"
 
 namespace millrace {
 namespace {
 
 using sql::quote_name;
 
-struct Column {
-  std::string name;
-  std::string type;
-};
-
-/// By name in lower case, and with each type as DuckDB itself prints it.
-std::map<std::string, Column> columns_of(sql::Connection& connection, const std::string& rows) {
-  std::map<std::string, Column> columns;
+/// With each type as DuckDB itself prints it.
+std::vector<StoredColumn> columns_of(sql::Connection& connection, const std::string& rows) {
+  std::vector<StoredColumn> columns;
   for (const auto& row : connection.run("DESCRIBE FROM " + rows).texts()) {
-    columns[to_lower(*row[0])] = {*row[0], *row[1]};
+    columns.push_back({*row[0], *row[1]});
   }
   return columns;
 }
@@ -45,7 +41,7 @@ TableWriter::TableWriter(DuckDbSinkOptions options, TableName table, SchemaPtr s
       table_(std::move(table)),
       schema_(std::move(schema)),
       context_(std::move(context)),
-      spool_(context_, options_.key.empty() ? schema_ : with_retractions(*schema_)),
+      spool_(context_, options_.table.has_key() ? with_retractions(*schema_) : schema_),
       had_begun_(!context_.pending.empty()),
       committed_(context_.committed) {}
 
@@ -60,8 +56,8 @@ void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
   if (had_begun_ || count_rows(connection, books, table_) == 0) return;
   check_rerun({.name = label(),
                .taken = books.inputs_of(table_),
-               .disposition = options_.write_disposition,
-               .has_key = !options_.key.empty(),
+               .disposition = options_.table.write_disposition,
+               .has_key = options_.table.has_key(),
                .choices = "give it a `key` to replace matching rows, or drop the table"},
               context_);
 }
@@ -93,8 +89,8 @@ std::int64_t TableWriter::apply(Session& session, std::span<const Committable> e
   if (context_.dead_letters && !context_.inputs.empty() && !watches_files(context_)) {
     books.record_letters(table_, rows.sql());
   }
-  if (!options_.key.empty()) {
-    return replaced + upsert(connection, table, options_, spool_, batches, context_);
+  if (options_.table.has_key()) {
+    return replaced + upsert(connection, table, options_.table, spool_, batches, context_);
   }
   connection.run(message("INSERT INTO {} BY NAME FROM {}", table, rows.sql()));
   return replaced;
@@ -141,28 +137,22 @@ void TableWriter::fit_table(sql::Connection& connection, Bookkeeping& books) con
 
 arrow::FieldVector TableWriter::missing_columns(sql::Connection& connection,
                                                 const Bookkeeping& books) const {
-  const auto refuse = [&](const std::string& column, const std::string& fault) {
-    throw PipelineError(
-        message("`{}` cannot write to {}: column `{}` {}. Change the rows with MapToFields, alter "
-                "the table, or replace it in a new run with `write_disposition: WRITE_TRUNCATE`.",
-                context_.step, label(), column, fault));
-  };
-  auto stored = columns_of(connection, books.sql(table_));
+  const auto stored = columns_of(connection, books.sql(table_));
   const auto wanted = columns_of(connection, SpoolScan(spool_, {}, 1).sql());
+  const auto matches = match_columns(
+      *schema_, stored,
+      {.takes =
+           [&](const arrow::Field& field, std::size_t column) {
+             return stored[column].type == wanted[field_index(*schema_, field.name())].type;
+           },
+       .key = options_.table.key,
+       .refusal = message("`{}` cannot write to {}", context_.step, label()),
+       .mend = "Change the rows with MapToFields, alter the table, or replace it in a new run with "
+               "`write_disposition: WRITE_TRUNCATE`."});
   arrow::FieldVector missing;
-  for (const auto& field : schema_->fields()) {
-    const std::string id = to_lower(field->name());
-    if (const auto column = stored.extract(id)) {
-      if (column.mapped().type == wanted.at(id).type) continue;
-      refuse(field->name(),
-             message("is {} there but {} in the rows", column.mapped().type, wanted.at(id).type));
-    }
-    if (!field->nullable() || std::ranges::contains(options_.key, field->name())) {
-      refuse(field->name(), "is not there, and the table's rows would need a value for it");
-    }
-    missing.push_back(field);
+  for (int i = 0; i < schema_->num_fields(); ++i) {
+    if (!matches[i]) missing.push_back(schema_->field(i));
   }
-  if (!stored.empty()) refuse(stored.begin()->second.name, "is there but not in the rows");
   return missing;
 }
 
@@ -179,7 +169,7 @@ bool TableWriter::replaces_table(const Bookkeeping& books) const {
 }
 
 std::string TableWriter::label() const {
-  return message("table `{}` in {}", options_.table, options_.path);
+  return message("table `{}` in {}", options_.table.name, options_.path);
 }
 
 }  // namespace millrace

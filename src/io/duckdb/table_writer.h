@@ -28,7 +28,7 @@ class TableWriter {
   const SinkContext& context() const { return context_; }
   const TableName& table() const { return table_; }
   const SchemaPtr& schema() const { return schema_; }
-  bool truncates() const { return options_.write_disposition == WriteDisposition::truncate; }
+  bool truncates() const { return options_.table.truncates(); }
   /// Whether this run has committed to the table, or is about to, as the sink was opened.
   bool had_begun() const { return had_begun_; }
 

@@ -2,30 +2,12 @@
 #include "io/duckdb/duckdb_sink.h"
 #include "io/files/file_sink.h"
 #include "yaml/catalogue.h"
+#include "yaml/transforms/sink_options.h"
 
 namespace millrace {
 namespace {
 
 using Type = Option::Type;
-
-std::vector<std::string> disposition_names() {
-  return {kWriteDispositionNames.begin(), kWriteDispositionNames.end()};
-}
-
-Option disposition_option() {
-  return {.name = "write_disposition",
-          .type = Type::choice,
-          .help =
-              "What a new run does with earlier rows: keeps them (the default), replaces "
-              "them, or refuses to start.",
-          .choices = disposition_names()};
-}
-
-WriteDisposition disposition_of(const Config& config) {
-  const Config name = config["write_disposition"];
-  if (!name) return WriteDisposition::append;
-  return static_cast<WriteDisposition>(name.choice(disposition_names()));
-}
 
 StepType write_to_duckdb() {
   return {
@@ -33,19 +15,13 @@ StepType write_to_duckdb() {
       .summary = "Writes rows to a table in a DuckDB file.",
       .options = {{"path", Type::text, "The database file, created if it is missing.", kRequired},
                   {"table", Type::text, "`name` or `schema.name`, created if missing.", kRequired},
-                  {"key", Type::texts, "A row replaces any other with the same values here."},
-                  {"order_by", Type::text,
-                   "With `key`: the row with the greater value wins, rather than the later one."},
+                  key_option(),
+                  order_by_option(),
                   disposition_option()},
       .lacks = {{"create_disposition", "A missing table is always created."},
                 {"error_handling", "Check the rows with Validate before they are written."}},
       .build = [](const StepSpec& step) {
-        const Config& config = step.config;
-        return make_duckdb_sink({.path = config["path"].text(),
-                                 .table = config["table"].text(),
-                                 .write_disposition = disposition_of(config),
-                                 .key = config["key"].texts(),
-                                 .order_by = config["order_by"].text_or("")},
+        return make_duckdb_sink({step.config["path"].text(), table_options_in(step.config)},
                                 step.input().schema);
       }};
 }

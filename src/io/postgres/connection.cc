@@ -1,0 +1,155 @@
+#include "io/postgres/connection.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <poll.h>
+
+#include "base/text.h"
+
+namespace millrace::postgres {
+namespace {
+
+constexpr int kStopCheckMs = 50;
+
+std::string first_line(std::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+bool is_among(std::string_view state, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return state.starts_with(prefix); });
+}
+
+/// Connections, deadlocks, resources, shutdowns, a standby before its promotion, and locks.
+bool may_pass(std::string_view state) {
+  return is_among(state, {"08", "40", "53", "57", "25006", "55P03"});
+}
+
+std::string field_of(const PGresult* result, int code) {
+  const char* text = PQresultErrorField(result, code);
+  return text == nullptr ? "" : text;
+}
+
+}  // namespace
+
+StatementError::StatementError(const std::string& label, std::string state, std::string reason)
+    : JobError(message("{} says: {}", label, reason)),
+      state_(std::move(state)),
+      reason_(std::move(reason)) {}
+
+// Bad data, a constraint, a view's check, a value too large to index, or a trigger's RAISE.
+bool StatementError::blames_a_row() const {
+  return is_among(state_, {"22", "23", "44", "54000", "P0001"});
+}
+
+Connection::Connection(const Address& address, bool has_worked) : label_(address.label) {
+  std::vector<const char*> keywords;
+  std::vector<const char*> values;
+  for (const auto& [keyword, value] : address.settings) {
+    keywords.push_back(keyword.c_str());
+    values.push_back(value.c_str());
+  }
+  keywords.push_back(nullptr);
+  values.push_back(nullptr);
+  const auto connect = [&] {
+    session_.reset(PQconnectdbParams(keywords.data(), values.data(), 0));
+    return PQstatus(session_.get()) == CONNECTION_OK;
+  };
+  // libpq gives no SQLSTATE here. A refusal is a failure that follows a ping which found it up.
+  if (!connect()) {
+    const PGPing ping = PQpingParams(keywords.data(), values.data(), 0);
+    if (ping == PQPING_REJECT || ping == PQPING_NO_RESPONSE || has_worked) throw_lost();
+    if (!connect()) {
+      const std::string reason = first_line(PQerrorMessage(session_.get()));
+      if (reason.contains("too many") || reason.contains("connection slots")) throw_lost();
+      throw JobError(message("cannot log in to {}: {}", label_, reason));
+    }
+  }
+  PQsetNoticeProcessor(session_.get(), [](void*, const char*) {}, nullptr);
+  // A wait for a lock should show in the job's status, and a long COPY is no fault.
+  run("SELECT set_config('lock_timeout', '3s', false), set_config('statement_timeout', '0', "
+      "false), "
+      "set_config('TimeZone', 'UTC', false)");
+}
+
+Connection::Answer Connection::run(const std::string& statement,
+                                   const std::vector<std::string>& parameters) {
+  std::vector<const char*> values(parameters.size());
+  std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  const Result result = checked(PQexecParams(session_.get(), statement.c_str(), std::ssize(values),
+                                             nullptr, values.data(), nullptr, nullptr, 0));
+  Answer answer(PQntuples(result.get()));
+  for (int row = 0; row < std::ssize(answer); ++row) {
+    for (int column = 0; column < PQnfields(result.get()); ++column) {
+      answer[row].emplace_back(PQgetvalue(result.get(), row, column));
+    }
+  }
+  return answer;
+}
+
+std::string Connection::value(const std::string& query,
+                              const std::vector<std::string>& parameters) {
+  return run(query, parameters).at(0).at(0);
+}
+
+std::vector<ResultColumn> Connection::describe(const std::string& query) {
+  checked(PQprepare(session_.get(), "", query.c_str(), 0, nullptr));
+  const Result result = checked(PQdescribePrepared(session_.get(), ""));
+  std::vector<ResultColumn> columns(PQnfields(result.get()));
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    columns[i] = {PQfname(result.get(), i), PQftype(result.get(), i), PQfmod(result.get(), i)};
+  }
+  return columns;
+}
+
+void Connection::send(std::string_view bytes) {
+  if (PQputCopyData(session_.get(), bytes.data(), std::ssize(bytes)) != 1) throw_lost();
+}
+
+void Connection::end_copy() {
+  if (PQputCopyEnd(session_.get(), nullptr) != 1) throw_lost();
+  finish_copy();
+}
+
+void Connection::receive(const std::stop_token& stop,
+                         const std::function<void(std::string_view)>& take) {
+  while (!stop.stop_requested()) {
+    char* bytes = nullptr;
+    const int size = PQgetCopyData(session_.get(), &bytes, /*async=*/1);
+    const std::unique_ptr<char, decltype(&PQfreemem)> owner(bytes, PQfreemem);
+    if (size > 0) {
+      take({bytes, static_cast<std::size_t>(size)});
+    } else if (size == 0) {
+      pollfd socket{.fd = PQsocket(session_.get()), .events = POLLIN};
+      poll(&socket, 1, kStopCheckMs);
+      if (PQconsumeInput(session_.get()) != 1) throw_lost();
+    } else {
+      if (size != -1) throw_lost();
+      return finish_copy();
+    }
+  }
+}
+
+void Connection::finish_copy() {
+  PGresult* const outcome = PQgetResult(session_.get());
+  // The session takes no other statement until it has been asked once more.
+  PQclear(PQgetResult(session_.get()));
+  checked(outcome);
+}
+
+Connection::Result Connection::checked(PGresult* answer) {
+  Result result(answer, PQclear);
+  if (PQresultStatus(answer) != PGRES_FATAL_ERROR) return result;
+  const std::string state = field_of(answer, PG_DIAG_SQLSTATE);
+  if (state.empty()) throw_lost();
+  const std::string reason = field_of(answer, PG_DIAG_MESSAGE_PRIMARY);
+  if (may_pass(state)) throw Unavailable(message("{} says: {}", label_, reason));
+  throw StatementError(label_, state, reason);
+}
+
+void Connection::throw_lost() const {
+  throw Unavailable(
+      message("cannot reach {}: {}", label_, first_line(PQerrorMessage(session_.get()))));
+}
+
+}  // namespace millrace::postgres

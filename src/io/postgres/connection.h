@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <libpq-fe.h>
+
+#include "io/postgres/address.h"
+#include "millrace/errors.h"
+
+namespace millrace::postgres {
+
+/// The server refused a statement, and would refuse it again.
+class StatementError : public JobError {
+ public:
+  StatementError(const std::string& label, std::string state, std::string reason);
+
+  /// The fault lies in the values of some row, not in the statement.
+  bool blames_a_row() const;
+  /// The server's own words.
+  const std::string& reason() const { return reason_; }
+
+ private:
+  std::string state_;
+  std::string reason_;
+};
+
+/// What a statement's result will have in one column.
+struct ResultColumn {
+  std::string name;
+  Oid type = 0;
+  /// Such as a numeric's precision and scale. -1 if there is none.
+  int modifier = -1;
+};
+
+/// A session, for one thread. Whatever may pass, such as a restart, a deadlock or a lock held for
+/// long, throws Unavailable, after which the session must be thrown away.
+class Connection {
+ public:
+  using Answer = std::vector<std::vector<std::string>>;
+
+  /// A refused login is a JobError, unless it `has_worked`: passwords get rotated.
+  Connection(const Address& address, bool has_worked);
+
+  /// One statement, with `$1`, `$2`... for the parameters. NULL comes back as empty text.
+  Answer run(const std::string& statement, const std::vector<std::string>& parameters = {});
+  /// The first value of the first row, which must be there.
+  std::string value(const std::string& query, const std::vector<std::string>& parameters = {});
+  std::vector<ResultColumn> describe(const std::string& query);
+
+  /// Follow the run() of a COPY FROM STDIN.
+  void send(std::string_view bytes);
+  void end_copy();
+  /// Follows the run() of a COPY TO STDOUT, and passes on each message until told to stop.
+  void receive(const std::stop_token& stop, const std::function<void(std::string_view)>& take);
+
+ private:
+  using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
+
+  Result checked(PGresult* answer);
+  void finish_copy();
+  [[noreturn]] void throw_lost() const;
+
+  std::string label_;
+  std::unique_ptr<PGconn, decltype(&PQfinish)> session_{nullptr, PQfinish};
+};
+
+}  // namespace millrace::postgres

@@ -1,0 +1,1 @@
+millrace_folder(tables USES reruns spool sql)

@@ -1,0 +1,207 @@
+import base64
+import json
+import random
+
+import pytest
+from support.sinks import read_ids, replaced, write_ids
+from support.workspace import eventually, step, to_table
+
+
+@pytest.fixture
+def db(postgres):
+    return postgres.new_database()
+
+
+def write(db, **config):
+    return step("WriteToPostgres", **{"url": db.url, "table": "t"} | config)
+
+
+def load(work, db, schema, records, **config):
+    work.write("in.json", records)
+    work.pipeline(step("ReadFromJson", path="in.json", schema=schema), write(db, **config))
+
+
+def ids(db):
+    return [row["id"] for row in db.sql("SELECT id FROM t ORDER BY id")]
+
+
+def letters(work):
+    found = work.sql("SELECT kind, position, reason, raw FROM dead_letters ORDER BY position")
+    return [letter | {"raw": base64.b64decode(letter["raw"]).decode()} for letter in found]
+
+
+def test_two_refused_rows_of_a_hundred_are_dead_letters_once(work, db):
+    db.execute("CREATE TABLE t (id bigint CHECK (id <> 17), note text)")
+    records = [{"id": n, "note": "a\0b" if n == 71 else "fine"} for n in range(100)]
+    load(work, db, "id:INT64, note:STRING", records)
+    for _ in range(2):
+        assert work.run()["dead_letters"]["rejected"] == 2
+        assert ids(db) == [n for n in range(100) if n not in (17, 71)]
+        check, nul = letters(work)
+        assert (check["position"], check["raw"]) == (18, json.dumps(records[17]))
+        assert "t_id_check" in check["reason"]
+        assert (nul["kind"], nul["raw"]) == ("rejected", json.dumps(records[71]))
+
+
+def test_every_kind_of_refusal_costs_only_its_row(work, db):
+    db.execute("""
+        CREATE TABLE parents (id bigint PRIMARY KEY); INSERT INTO parents VALUES (1);
+        CREATE TABLE t (id bigint PRIMARY KEY, small smallint, code varchar(2), token uuid,
+                        parent bigint REFERENCES parents DEFERRABLE INITIALLY DEFERRED)""")
+    faults = [{"id": 0}, {"id": None}, {"small": 2**15}, {"code": "abc"}, {"token": "x"}]
+    faults.append({"parent": 2})
+    good = [{"id": n, "code": "ab", "parent": 1} for n in range(len(faults))]
+    bad = [{"id": 100 + n} | fault for n, fault in enumerate(faults)]
+    mixed = [record for pair in zip(good, bad, strict=True) for record in pair]
+    load(work, db, "id:INT64, small:INT64, code:STRING, token:STRING, parent:INT64", mixed)
+    work.run()
+    assert ids(db) == [record["id"] for record in good]
+    assert [json.loads(letter["raw"]) for letter in letters(work)] == bad
+
+
+def test_refused_rows_can_go_to_an_output_of_their_own(work, db):
+    db.execute("CREATE TABLE t (id bigint CHECK (id <> 2))")
+    write_ids(work, "a", [1, 2, 3])
+    sink = write(db, name="Write", input="Read", error_handling={"output": "refused"})
+    work.pipeline(read_ids(name="Read"), sink, chain=False)
+    assert "nothing reads `Write.refused`" in work.refusal()
+
+    work.pipeline(read_ids(name="Read"), sink, to_table("out", input="Write.refused"), chain=False)
+    work.run()
+    assert work.rows("SELECT element.id FROM out") == [(2,)]
+
+
+def test_refusals_amid_kills_are_each_one_dead_letter(work, db):
+    db.execute("CREATE TABLE t (id bigint CHECK (id % 10 <> 3))")
+    dice = random.Random(2)
+    (work.path / "in").mkdir()
+    work.pipeline(read_ids(watch=True), write(db))
+    for life in range(12):
+        write_ids(work, life, range(life * 20, life * 20 + 20))
+        job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "5ms")
+        wanted = dice.choice([life, life + 1]) * 18
+        eventually(lambda: len(ids(db)) >= wanted)  # noqa: B023
+        job.kill()
+        job.wait()
+    assert work.run("--catch-up")["dead_letters"]["rejected"] == 24
+    assert ids(db) == [n for n in range(240) if n % 10 != 3]
+    refused = sorted(json.loads(letter["raw"])["id"] for letter in letters(work))
+    assert refused == list(range(3, 240, 10))
+
+
+@pytest.mark.parametrize("order_by", [None, "version"])
+def test_upserts_match_a_row_at_a_time(work, db, order_by):
+    dice = random.Random(7)
+    options = {"key": ["a", "b"]} | ({"order_by": order_by} if order_by else {})
+    model = {}
+    for run in range(3):
+        before = len(model)
+        records = [
+            {"a": dice.choice([None, *range(9)]), "b": dice.choice([None, "x", ""])}
+            | {"version": dice.randrange(5), "id": run * 40 + n}
+            for n in range(40)
+        ]
+        for record in records:
+            old = model.get(key := (record["a"], record["b"]))
+            if not (order_by and old and old["version"] > record["version"]):
+                model[key] = record
+        load(work, db, "a:INT64, b:STRING, version:INT64, id:INT64", records, **options)
+        assert replaced(work.run()) == before + len(records) - len(model)
+        assert db.sql("SELECT * FROM t ORDER BY id") == sorted(
+            model.values(), key=lambda r: r["id"]
+        )
+
+
+def test_a_refused_version_leaves_the_one_before_it(work, db):
+    db.execute("CREATE TABLE t (id integer PRIMARY KEY, n integer CHECK (n > 0))")
+    load(work, db, "id:INT64, n:INT64", [{"id": 1, "n": n} for n in (1, 2, -3)], key="id")
+    assert work.run()["dead_letters"]["rejected"] == 1
+    assert db.rows("TABLE t") == [(1, 2)]
+
+
+def test_a_new_field_becomes_a_column_and_defaults_fill_the_rest(work, db):
+    db.execute("CREATE TABLE t (serial bigint GENERATED ALWAYS AS IDENTITY, userid integer)")
+    load(work, db, "userId:INT64, note:STRING", [{"userId": 5, "note": "new"}])
+    work.run()
+    assert db.sql("TABLE t") == [{"serial": 1, "userid": 5, "note": "new"}]
+
+
+@pytest.mark.parametrize(
+    ("columns", "config", "words"),
+    [
+        ("id text, price numeric", {}, "column `id` is text there but INT64 in the rows"),
+        ("id bigint, price numeric(9, 1)", {}, "column `price` is numeric(9,1) there"),
+        ("id bigint, other text", {}, "column `other` is there but not in the rows"),
+        ("price numeric", {"key": "id"}, "column `id` is not there"),
+        ("", {"table": "u", "create_disposition": "CREATE_NEVER"}, "there is no such table"),
+        ("", {"table": "nowhere.t"}, "there is no schema `nowhere`"),
+    ],
+)
+def test_a_table_that_does_not_suit_is_refused_untouched(work, db, columns, config, words):
+    db.execute(f"CREATE TABLE t ({columns})")
+    load(work, db, "id:INT64, price:NUMERIC(9, 2)", [{"id": 1}], **config)
+    assert words in work.refusal()
+    assert db.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == [("t",)]
+
+
+def test_reruns_follow_the_write_disposition(work, db):
+    write_ids(work, "a", [1, 2])
+    work.pipeline(read_ids(), write(db))
+    work.run()
+    assert "would double them" in work.refusal("--fresh")
+    work.pipeline(read_ids(), write(db, write_disposition="WRITE_EMPTY"))
+    assert "has rows" in work.refusal()
+
+    write_ids(work, "b", [3])
+    work.pipeline(read_ids("in/b.json"), write(db))
+    work.run()
+    assert ids(db) == [1, 2, 3]
+    work.pipeline(read_ids("in/a.json"), write(db, write_disposition="WRITE_TRUNCATE"))
+    assert replaced(work.run()) == 3
+    assert ids(db) == [1, 2]
+
+
+def test_a_database_that_has_lost_commits_is_refused(work, db):
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(db))
+    work.run("--catch-up")
+    db.execute("DROP TABLE t")
+    assert "the table has been dropped" in work.refusal("--catch-up")
+    db.execute("DROP TABLE millrace_progress")
+    assert "lacks rows" in work.refusal("--catch-up")
+
+
+def test_names_stay_names(work, db):
+    field = 'a"; DROP TABLE t; --'
+    schema = [{"name": field, "type": "INT64"}]
+    load(work, db, schema, [{field: 1}], table='"Odd ""one"".x"', key=field)
+    work.run()
+    assert db.sql('TABLE "Odd ""one"".x"') == [{field: 1}]
+
+
+def test_it_can_hold_the_dead_letters(work, db):
+    work.write("in/a.json", b'{"id": 1}\n{"id": "\\u0000"}\n\xff\0\n')
+    pipeline = {"type": "chain", "transforms": [read_ids(), write(db)]}
+    whole = {"pipeline": pipeline, "dead_letters": write(db, table="letters")}
+    work.write("pipeline.yaml", json.dumps(whole))
+    work.run()
+    assert db.rows("SELECT position, raw FROM letters WHERE position = 3") == [(3, "\\xff00")]
+    assert db.rows("SELECT count(*) FROM letters") == [(2,)]
+
+
+def test_a_login_that_stops_working_is_waited_out(work, db):
+    db.execute(f"""CREATE ROLE {db.name} LOGIN PASSWORD 'old';
+                   GRANT ALL ON SCHEMA public TO {db.name}; CREATE TABLE t (id bigint);
+                   GRANT ALL ON t TO {db.name}""")
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(db, username=db.name, password="old"))
+    job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "10ms")
+    eventually(lambda: ids(db) == [1])
+    db.execute(f"""ALTER ROLE {db.name} PASSWORD 'new';
+        SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = '{db.name}'""")
+    write_ids(work, "b", [2])
+    eventually(lambda: "authentication failed" in (work.path / "job.log").read_text())
+    db.execute(f"ALTER ROLE {db.name} PASSWORD 'old'")
+    eventually(lambda: ids(db) == [1, 2])
+    job.terminate()
+    assert job.wait() == 0
