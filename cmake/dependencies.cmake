@@ -19,5 +19,6 @@ endfunction()
 
 millrace_find_library(duckdb duckdb.h)
 millrace_find_library(mimalloc mimalloc.h)
+millrace_find_library(rdkafka librdkafka/rdkafka.h)
 millrace_find_library(rocksdb rocksdb/db.h)
 millrace_find_library(xxhash xxhash.h)

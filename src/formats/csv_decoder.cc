@@ -58,6 +58,10 @@ class CsvReader {
     if (stop == CsvStop::open_quote || stop == CsvStop::stray_quote) {
       return fail_at_quote(stop, cells);
     }
+    // Only a message can: a file has been split at its line ends.
+    if (stop == CsvStop::line_end && scanner.offset() < record.size()) {
+      return rows_.fail(Failure::malformed, "it holds several lines, and may hold only one record");
+    }
     if (cells < columns_.size() || has_extra) {
       return rows_.fail(
           Failure::malformed,

@@ -91,16 +91,20 @@ std::string LineEncoder::encode(const Batch& batch) const {
   const arrow::ArrayVector& columns = batch.columns->columns();
   std::string out;
   for (const RowId row : batch.rows()) {
-    if (encoding_.format == OutputFormat::json) {
-      write_json(columns, row, out);
-    } else if (encoding_.format == OutputFormat::csv) {
-      write_csv(columns, row, out);
-    } else {
-      write_text(*columns.front(), row, out);
-    }
+    write(columns, row, out);
     out += '\n';
   }
   return out;
+}
+
+void LineEncoder::write(const arrow::ArrayVector& columns, RowId row, std::string& out) const {
+  if (encoding_.format == OutputFormat::json) {
+    write_json(columns, row, out);
+  } else if (encoding_.format == OutputFormat::csv) {
+    write_csv(columns, row, out);
+  } else {
+    write_text(*columns.front(), row, out);
+  }
 }
 
 void LineEncoder::write_json(const arrow::ArrayVector& columns, RowId row, std::string& out) const {

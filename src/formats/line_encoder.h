@@ -18,6 +18,8 @@ class LineEncoder {
   const std::string& header() const { return header_; }
   /// The selected rows, each ending in a newline.
   std::string encode(const Batch& batch) const;
+  /// Appends one row, with no newline.
+  void write(const arrow::ArrayVector& columns, RowId row, std::string& out) const;
 
  private:
   void write_json(const arrow::ArrayVector& columns, RowId row, std::string& out) const;

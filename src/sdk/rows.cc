@@ -96,7 +96,7 @@ Node add_yaml_step(Builder& builder, std::optional<Node> input, const std::strin
   };
   if (const auto* source = std::get_if<StepType::BuildSource>(&step.build)) {
     return builder.read(type, std::bind_front(plan, *source),
-                        parse_event_time(spec.config["event_time"]));
+                        parse_event_time(spec.config["event_time"], step.max_delay));
   }
   if (const auto* transform = std::get_if<StepType::BuildTransform>(&step.build)) {
     return builder.apply(type, {*input}, std::bind_front(plan, *transform));

@@ -11,4 +11,7 @@ millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
   # Sinks
   duckdb files
 
+  # Brokers
+  messages kafka pubsub
+
 )

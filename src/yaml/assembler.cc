@@ -246,7 +246,7 @@ StepId Assembler::add(const StepType& type, const std::string& name, const Confi
   }
   if (const auto* build_source = std::get_if<StepType::BuildSource>(&type.build)) {
     const Config event_time = config["event_time"];
-    EventTime parsed = parse_event_time(event_time);
+    EventTime parsed = parse_event_time(event_time, type.max_delay);
     std::unique_ptr<Source> source = (*build_source)(spec);
     return event_time.blame(
         [&] { return graph_.read(name, type.name, std::move(source), std::move(parsed)).step; });

@@ -124,13 +124,14 @@ const StepType& Catalogue::at(const Config& name) const {
   name.fail(message("there is no transform `{}`. {}", written, did_you_mean(written, names)));
 }
 
-EventTime parse_event_time(const Config& event_time) {
+EventTime parse_event_time(const Config& event_time, std::optional<Duration> max_delay) {
   using namespace std::chrono_literals;
-  if (!event_time) return {};
-  if (event_time.is_scalar()) return {.field = event_time.text()};
+  EventTime parsed{.max_delay = max_delay};
+  if (event_time.is_scalar()) parsed.field = event_time.text();
+  if (!event_time || event_time.is_scalar()) return parsed;
   event_time.allow_keys({"field", "unit", "max_delay"});
-  EventTime parsed{.field = event_time["field"].text(),
-                   .max_delay = event_time["max_delay"].maybe(&Config::duration)};
+  if (event_time["field"] || !max_delay) parsed.field = event_time["field"].text();
+  if (const Config delay = event_time["max_delay"]) parsed.max_delay = delay.duration();
   if (const Config unit = event_time["unit"]) {
     parsed.unit = unit.choice<Duration>({{"s", 1s}, {"ms", 1ms}, {"us", 1us}});
   }

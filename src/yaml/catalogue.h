@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -93,6 +94,8 @@ struct StepType {
   std::vector<std::pair<std::string, std::string>> lacks;
   /// It is of use even if nothing reads its rows, as a step that logs them is.
   bool may_be_last = false;
+  /// For a source that dates its own records, which come out of order: the default `max_delay`.
+  std::optional<Duration> max_delay;
   std::variant<BuildSource, BuildTransform, BuildSink> build;
 
   bool is_source() const { return std::holds_alternative<BuildSource>(build); }
@@ -119,7 +122,8 @@ class Catalogue {
   std::vector<StepType> types_;
 };
 
-/// Reads a source's `event_time`: a field's name, or `{field, unit, max_delay}`.
-EventTime parse_event_time(const Config& event_time);
+/// Reads a source's `event_time`: a field's name, or `{field, unit, max_delay}`. Given
+/// StepType::max_delay, it needs no field.
+EventTime parse_event_time(const Config& event_time, std::optional<Duration> max_delay = {});
 
 }  // namespace millrace

@@ -51,7 +51,10 @@ Stream add_mock_source(Graph& graph, std::string name, const Config& mock, const
   mock.allow_keys({"name", "elements", "script", "schema", "event_time"});
   const auto setting = [&](std::string_view key) { return mock[key] ? mock[key] : real[key]; };
   const SchemaPtr schema = schema_in(setting("schema"));
-  EventTime event_time = parse_event_time(setting("event_time"));
+  // As for Pub/Sub, it may give a delay and no field.
+  const Config timing = setting("event_time");
+  EventTime event_time =
+      timing.is_map() && !timing["field"] ? EventTime{} : parse_event_time(timing);
   const Config steps = mock["script"];
   if (static_cast<bool>(steps) == static_cast<bool>(mock["elements"])) {
     mock.fail("a mock has either `elements` or a `script`.");

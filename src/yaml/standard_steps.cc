@@ -28,6 +28,9 @@ void add_write_steps(Catalogue& catalogue);
 void add_postgres_steps(Catalogue& catalogue);
 void add_bigquery_step(Catalogue& catalogue);
 
+// Brokers
+void add_broker_steps(Catalogue& catalogue);
+
 Catalogue Catalogue::standard() {
   Catalogue catalogue;
   // Sources
@@ -53,6 +56,9 @@ Catalogue Catalogue::standard() {
   // Tables on servers
   add_postgres_steps(catalogue);
   add_bigquery_step(catalogue);
+
+  // Brokers
+  add_broker_steps(catalogue);
 
   return catalogue;
 }

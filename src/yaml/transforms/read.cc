@@ -36,28 +36,6 @@ CsvOptions csv_options_in(const Config& config) {
   return csv;
 }
 
-ReadOptions read_options_in(const Config& config, RecordFormat format) {
-  ReadOptions read{.format = format,
-                   .schema = schema_in(config["schema"]),
-                   .filename_column = config["filename_column"].text_or(""),
-                   .spelling = {.time_zone = config["time_zone"].text_or(""),
-                                .day_first = config["dayfirst"].maybe(&Config::flag),
-                                .decimal = letter_in(config["decimal"]),
-                                .thousands = letter_in(config["thousands"])},
-                   .csv = csv_options_in(config)};
-  if (read.spelling.thousands == read.spelling.decimal.value_or('.')) {
-    config["thousands"].fail("this is also the decimal mark. Set `decimal` to the other one.");
-  }
-  if (const Config size = config["max_record_size"]) read.max_record_bytes = size.byte_size();
-  if (const Config unknown = config["unknown_fields"]) {
-    read.unknown_fields =
-        unknown.choice<UnknownFields>({{"count", UnknownFields::count},
-                                       {"keep", UnknownFields::keep},
-                                       {"dead_letter", UnknownFields::dead_letter}});
-  }
-  return read;
-}
-
 Options options_of(RecordFormat format) {
   Options options{
       {"path", Type::text, "A file, a folder, a glob, or `-` for standard input.", kRequired},
@@ -68,18 +46,7 @@ Options options_of(RecordFormat format) {
       {"max_record_size", Type::byte_size,
        "A longer record is a dead letter. The default is 16MiB."}};
   if (format == RecordFormat::text) return options;
-  options.append_range(Options{
-      {.name = "unknown_fields",
-       .type = Type::choice,
-       .help = "What becomes of a field that the schema lacks.",
-       .choices = {"count", "keep", "dead_letter"}},
-      {"time_zone", Type::text, "The zone of times that name none. The default is UTC."},
-      {"dayfirst", Type::flag, "Whether 01/02/2026 is in February."},
-      {.name = "decimal",
-       .type = Type::choice,
-       .help = "The decimal mark of numbers that come as text.",
-       .choices = {".", ","}},
-      {"thousands", Type::text, "What sets groups of three digits apart in such numbers."}});
+  options.append_range(value_options());
   if (format != RecordFormat::csv) return options;
   options.append_range(Options{
       {"delimiter", Type::text, "By default, whichever of `,` `;` `|` and tab the header has."},
@@ -105,6 +72,42 @@ StepType file_reader(std::string name, std::string summary, RecordFormat format)
 }
 
 }  // namespace
+
+ReadOptions read_options_in(const Config& config, RecordFormat format) {
+  ReadOptions read{.format = format,
+                   .schema = schema_in(config["schema"]),
+                   .filename_column = config["filename_column"].text_or(""),
+                   .spelling = {.time_zone = config["time_zone"].text_or(""),
+                                .day_first = config["dayfirst"].maybe(&Config::flag),
+                                .decimal = letter_in(config["decimal"]),
+                                .thousands = letter_in(config["thousands"])},
+                   .csv = csv_options_in(config)};
+  if (read.spelling.thousands == read.spelling.decimal.value_or('.')) {
+    config["thousands"].fail("this is also the decimal mark. Set `decimal` to the other one.");
+  }
+  if (const Config size = config["max_record_size"]) read.max_record_bytes = size.byte_size();
+  if (const Config unknown = config["unknown_fields"]) {
+    read.unknown_fields =
+        unknown.choice<UnknownFields>({{"count", UnknownFields::count},
+                                       {"keep", UnknownFields::keep},
+                                       {"dead_letter", UnknownFields::dead_letter}});
+  }
+  return read;
+}
+
+Options value_options() {
+  return {{.name = "unknown_fields",
+           .type = Type::choice,
+           .help = "What becomes of a field that the schema lacks.",
+           .choices = {"count", "keep", "dead_letter"}},
+          {"time_zone", Type::text, "The zone of times that name none. The default is UTC."},
+          {"dayfirst", Type::flag, "Whether 01/02/2026 is in February."},
+          {.name = "decimal",
+           .type = Type::choice,
+           .help = "The decimal mark of numbers that come as text.",
+           .choices = {".", ","}},
+          {"thousands", Type::text, "What sets groups of three digits apart in such numbers."}};
+}
 
 std::vector<Option> table_file_options() {
   Options options = options_of(RecordFormat::csv);

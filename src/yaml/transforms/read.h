@@ -7,6 +7,11 @@
 
 namespace millrace {
 
+/// The options that say how fields and values are read, wherever the records come from.
+std::vector<Option> value_options();
+/// Reads those, `schema` and the options of CSV, as far as the step has them.
+ReadOptions read_options_in(const Config& config, RecordFormat format);
+
 /// The readers' options that bear on a lookup table's file, and what they come to.
 std::vector<Option> table_file_options();
 ReadOptions table_file_options_in(const Config& config);

@@ -1,0 +1,155 @@
+"""Two benchmarks of ReadFromKafka, against a broker that they start on this machine.
+
+  rate      a backlog read by Millrace, beside a bare librdkafka consumer and the same lines in a file
+  latency   from producing an event to seeing it in DuckDB, under a steady load
+
+Run it in `make shell`, after `make build`: python bench/kafka.py rate
+"""
+
+import argparse
+import importlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+MILLRACE = ROOT / "build/bin/millrace"
+CLIENT = ROOT / "build/bin/bench-kafka-client"
+PARTITIONS = 4
+DELIVERY = (
+    "delivery_id:INT64, match_id:INT64, innings:INT64, over:INT64, ball:INT64, runs_scored:INT64, "
+    "is_wicket:BOOL, bowler:STRING, batter:STRING, event_ts:TIMESTAMP"
+)
+
+Step = dict[str, Any]
+
+
+def output(*command: object) -> str:
+    return subprocess.check_output([str(word) for word in command], text=True)
+
+
+def write_pipeline(*steps: Step) -> None:
+    pipeline = {"pipeline": {"type": "chain", "transforms": steps}}
+    Path("pipeline.yaml").write_text(json.dumps(pipeline))
+
+
+def query(sql: str) -> dict[str, Any]:
+    answer: dict[str, Any] = json.loads(output(MILLRACE, "sql", "out.duckdb", sql, "--format=json"))
+    return answer
+
+
+def to_table() -> Step:
+    config = {"path": "out.duckdb", "table": "out", "write_disposition": "WRITE_TRUNCATE"}
+    return {"type": "WriteToDuckDB", "config": config}
+
+
+def time_reading(source: Step, keep: str, events: int, kept: int) -> float:
+    """Seconds for a whole process that reads everything and writes next to nothing."""
+    write_pipeline(source, {"type": "Filter", "config": {"keep": keep}}, to_table())
+    began = time.perf_counter()
+    command = [MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up", "--report", "report.json"]
+    subprocess.run(command, check=True, capture_output=True)
+    seconds = time.perf_counter() - began
+    assert json.loads(Path("report.json").read_text())["read"] == events
+    assert query("SELECT count(*) AS n FROM out")["n"] == kept
+    return seconds
+
+
+def rate(topic: Any, events: int) -> None:
+    innings = events // 120
+    events = innings * 120
+    with open("events.jsonl", "wb") as file:
+        command = [str(MILLRACE), "generate", "deliveries", f"--innings={innings}", "--invalid=0"]
+        subprocess.run(command, stdout=file, check=True)
+    with open("events.jsonl", "rb") as lines:
+        topic.publish(line.rstrip() for line in lines)
+
+    def bare() -> float:
+        began = time.perf_counter()
+        count = output(CLIENT, "consume", topic.server.address, topic.name, PARTITIONS)
+        assert int(count) == events
+        return time.perf_counter() - began
+
+    raw = {"type": "ReadFromKafka", "config": {**topic.where, "format": "RAW"}}
+    parsed = {"type": "ReadFromKafka", "config": {**topic.where, "schema": DELIVERY}}
+    from_file = {"type": "ReadFromJson", "config": {"path": "events.jsonl", "schema": DELIVERY}}
+    readers = {
+        "bare librdkafka": bare,
+        "Millrace, RAW": lambda: time_reading(raw, "payload IS NULL", events, 0),
+        "Millrace, JSON": lambda: time_reading(parsed, "delivery_id <= 100", events, 100),
+        "Millrace, JSON from a file": lambda: time_reading(
+            from_file, "delivery_id <= 100", events, 100
+        ),
+    }
+    runs = [{name: read() for name, read in readers.items()} for _ in range(3)]
+    medians = {name: statistics.median(run[name] for run in runs) for name in readers}
+    print(f"{events:,} events in {PARTITIONS} partitions; whole processes, medians of three")
+    for name, seconds in medians.items():
+        share = medians["bare librdkafka"] / seconds
+        print(f"{name:28}{seconds:7.2f} s{events / seconds:13,.0f} a second{share:7.0%}")
+
+
+def latency(topic: Any, per_second: int, seconds: int) -> None:
+    """Each event is charged until the end of the first query that shows it, so this errs high."""
+    schema = "id:INT64, sent:INT64, text:STRING"
+    source = {"type": "ReadFromKafka", "config": {**topic.where, "schema": schema}}
+    write_pipeline(source, to_table())
+    subprocess.run([MILLRACE, "run", "pipeline.yaml", "--catch-up"], check=True)
+    job = subprocess.Popen([MILLRACE, "run", "pipeline.yaml", "--checkpoint-interval", "100ms"])
+    events = per_second * seconds
+    sightings: list[tuple[int, int]] = []
+    try:
+        time.sleep(1)
+        load = (CLIENT, "produce", topic.server.address, topic.name, per_second, events)
+        with subprocess.Popen([str(word) for word in load]) as producer:
+            while not sightings or sightings[-1][0] < events:
+                assert job.poll() is None and not producer.poll()
+                rows = query("SELECT count(*) AS n FROM out")["n"]
+                if not sightings or rows > sightings[-1][0]:
+                    sightings.append((rows, time.time_ns() // 1000))
+                time.sleep(0.01)
+    finally:
+        job.terminate()
+        job.wait()
+
+    seen = ", ".join(map(str, sightings))
+    answer = query(
+        "SELECT count(*) AS n, count(DISTINCT id) AS ids,"
+        " quantile_cont((seen_at - sent) / 1000, [0.5, 0.99, 1]) AS ms"
+        " FROM (SELECT *, row_number() OVER (ORDER BY rowid) AS place FROM out)"
+        f" ASOF JOIN (VALUES {seen}) AS sightings(size, seen_at) ON place <= size"
+    )
+    assert answer["n"] == answer["ids"] == events
+    print(f"{per_second:,} events a second for {seconds} s, with 100 ms checkpoints")
+    print("p50 {:.0f} ms, p99 {:.0f} ms, most {:.0f} ms".format(*answer["ms"]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("benchmark", choices=("rate", "latency"))
+    parser.add_argument("--events", type=int, default=6_000_000, help="for rate")
+    parser.add_argument("--per-second", type=int, default=50_000, help="for latency")
+    parser.add_argument("--seconds", type=int, default=30, help="for latency")
+    options = parser.parse_args()
+
+    sys.path.insert(0, str(ROOT / "tests"))
+    server = importlib.import_module("services.kafka").Kafka
+    with tempfile.TemporaryDirectory() as folder, server(Path(folder, "kafka")) as kafka:
+        os.chdir(folder)
+        topic = kafka.new_topic(PARTITIONS)
+        if options.benchmark == "rate":
+            rate(topic, options.events)
+        else:
+            latency(topic, options.per_second, options.seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+millrace_connector(kafka USES reruns LINKS external::rdkafka)

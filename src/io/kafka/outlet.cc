@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "io/kafka/client.h"
+#include "io/reruns/rerun_rules.h"
+#include "millrace/errors.h"
+
+namespace millrace::kafka {
+namespace {
+
+const Properties kOwned{{"transactional.id", ""}, {"enable.idempotence", ""}, {"acks", ""}};
+
+/// How long a transaction may make no progress before it is given up and begun again.
+constexpr int kStalledMs = 10'000;
+
+Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> stable_offsets_only(Client& client) {
+  rd_kafka_AdminOptions_t* options =
+      rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS);
+  client.check(rd_kafka_AdminOptions_set_require_stable_offsets(options, 1));
+  return {options, {}};
+}
+
+/// The topic's `max.message.bytes`, if this user may ask for it.
+std::optional<std::int64_t> largest_batch(Client& client, const std::string& topic) {
+  const Event answer = client.ask([&](rd_kafka_queue_t* answers) {
+    auto* resource = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str());
+    rd_kafka_DescribeConfigs(client.get(), &resource, 1, nullptr, answers);
+    rd_kafka_ConfigResource_destroy(resource);
+  });
+  std::size_t count = 0;
+  const rd_kafka_ConfigResource_t* resource = *rd_kafka_DescribeConfigs_result_resources(
+      rd_kafka_event_DescribeConfigs_result(answer.get()), &count);
+  const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(resource, &count);
+  for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
+    if (std::string_view(rd_kafka_ConfigEntry_name(entry)) != "max.message.bytes") continue;
+    return std::stoll(rd_kafka_ConfigEntry_value(entry));
+  }
+  return std::nullopt;
+}
+
+/// Commits each run of epochs in one transaction, together with the last epoch's number. That is
+/// kept as the offset of a consumer group, which spares the user a topic for it.
+class KafkaOutlet final : public Outlet {
+ public:
+  explicit KafkaOutlet(KafkaTopic topic) : topic_(std::move(topic)) {
+    check_options(topic_, kOwned);
+  }
+
+  std::string describe() const override { return message("the Kafka topic `{}`", topic_.name); }
+
+  void open(const SinkContext& context) override {
+    id_ = message("millrace-{}-{}", context.run_id, to_hex(hash_bytes(context.step)));
+    connect();
+    // Kafka forgets an idle group, which matters only if an epoch is in doubt.
+    if (committed_ == 0 && context.pending.empty()) committed_ = context.committed;
+    check_progress(describe(), committed_, context);
+    trusted_ = true;
+  }
+
+  Epoch begin() override {
+    if (!is_settled_) connect();
+    is_settled_ = false;
+    client_->check(rd_kafka_begin_transaction(client_->get()));
+    return committed_;
+  }
+
+  std::vector<Rejection> send(Epoch /*epoch*/, const Messages& messages) override {
+    std::vector<Rejection> rejections;
+    for (RowId index = 0; index < messages.size(); ++index) {
+      rd_kafka_resp_err_t code = produce(messages, index);
+      for (; code == RD_KAFKA_RESP_ERR__QUEUE_FULL; code = produce(messages, index)) flush();
+      if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+        const std::size_t size = messages[index].payload.value_or(Messages::Slice{}).size;
+        rejections.push_back({index, Failure::rejected,
+                              message("a message of {} is too large for {}",
+                                      format_size(static_cast<std::int64_t>(size)), describe())});
+      } else if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        flush();
+        client_->check(code);
+      }
+    }
+    return rejections;
+  }
+
+  void commit(Epoch last) override {
+    flush();
+    const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group(
+        rd_kafka_consumer_group_metadata_new(id_.c_str()));
+    client_->check(rd_kafka_send_offsets_to_transaction(
+        client_->get(), places(topic_.name, {{0, last}}).get(), group.get(), kStalledMs));
+    client_->check(rd_kafka_commit_transaction(client_->get(), kStalledMs));
+    committed_ = last;
+    is_settled_ = true;
+  }
+
+  void abort() override {
+    flush();
+    client_->check(rd_kafka_abort_transaction(client_->get(), kStalledMs));
+    is_settled_ = true;
+  }
+
+ private:
+  // A new producer fences off the last and ends its transaction one way or the other, so this is
+  // the answer to every fault, as it is to a crash.
+  void connect() {
+    Properties properties{{"transactional.id", id_},
+                          {"transaction.timeout.ms", "300000"},
+                          {"partitioner", "murmur2_random"},
+                          {"queue.buffering.max.kbytes", "65536"},
+                          {"retry.backoff.ms", "10"}};
+    // Knowing the limit, the client refuses a large message alone, where a broker fails its batch.
+    if (!trusted_) {
+      Client asker(RD_KAFKA_PRODUCER, topic_, {});
+      asker.count_partitions();
+      largest_batch_ = largest_batch(asker, topic_.name);
+    }
+    if (largest_batch_) {
+      constexpr std::int64_t kBatchHeader = 61;
+      const std::int64_t most = std::clamp(*largest_batch_ - kBatchHeader, kKiB, 64 * kMiB);
+      properties["message.max.bytes"] = std::to_string(most);
+    }
+    client_.emplace(RD_KAFKA_PRODUCER, topic_, std::move(properties), trusted_);
+    client_->count_partitions();
+    client_->check(rd_kafka_init_transactions(client_->get(), kStalledMs));
+    committed_ = std::max(committed_, recorded_epoch());
+    is_settled_ = true;
+  }
+
+  Epoch recorded_epoch() {
+    const Event answer = client_->ask([&](rd_kafka_queue_t* answers) {
+      auto* request =
+          rd_kafka_ListConsumerGroupOffsets_new(id_.c_str(), places(topic_.name, {{0, 0}}).get());
+      rd_kafka_ListConsumerGroupOffsets(client_->get(), &request, 1,
+                                        stable_offsets_only(*client_).get(), answers);
+      rd_kafka_ListConsumerGroupOffsets_destroy(request);
+    });
+    std::size_t count = 0;
+    const rd_kafka_group_result_t* group = *rd_kafka_ListConsumerGroupOffsets_result_groups(
+        rd_kafka_event_ListConsumerGroupOffsets_result(answer.get()), &count);
+    client_->check(rd_kafka_error_code(rd_kafka_group_result_error(group)));
+    const rd_kafka_topic_partition_t& place = *rd_kafka_group_result_partitions(group)->elems;
+    client_->check(place.err);
+    return std::max<Epoch>(place.offset, 0);
+  }
+
+  rd_kafka_resp_err_t produce(const Messages& messages, std::size_t index) {
+    const auto view = [&](std::optional<Messages::Slice> slice) {
+      return slice ? messages.view(*slice) : std::string_view();
+    };
+    const Messages::Message& sent = messages[index];
+    const std::string_view key = view(sent.key);
+    const std::string_view payload = view(sent.payload);
+    // Zero asks for the time of sending.
+    const std::int64_t millis =
+        sent.published.value_or(Timestamp{}).time_since_epoch().count() / 1000;
+    Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers;
+    for (const auto& [name, value] : messages.attributes(index)) {
+      if (!headers) headers.reset(rd_kafka_headers_new(messages.attributes(index).size()));
+      rd_kafka_header_add(headers.get(), view(name).data(), std::ssize(view(name)),
+                          view(value).data(), std::ssize(view(value)));
+    }
+    const rd_kafka_resp_err_t code = rd_kafka_producev(
+        client_->get(), RD_KAFKA_VTYPE_RKT, client_->topic(), RD_KAFKA_VTYPE_MSGFLAGS,
+        RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE,
+        payload.data(), payload.size(), RD_KAFKA_VTYPE_TIMESTAMP, std::max<std::int64_t>(millis, 0),
+        RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) std::ignore = headers.release();
+    return code;
+  }
+
+  void flush() {
+    int waiting = rd_kafka_outq_len(client_->get());
+    while (rd_kafka_flush(client_->get(), kStalledMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      const int before = std::exchange(waiting, rd_kafka_outq_len(client_->get()));
+      if (waiting >= before) client_->check(RD_KAFKA_RESP_ERR__TIMED_OUT);
+    }
+    client_->check(client_->delivery_fault());
+  }
+
+  KafkaTopic topic_;
+  /// Of both the transactions and the group.
+  std::string id_;
+  std::optional<std::int64_t> largest_batch_;
+  std::optional<Client> client_;
+  bool trusted_ = false;
+  /// No transaction is open or in doubt.
+  bool is_settled_ = false;
+  Epoch committed_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Outlet> make_outlet(KafkaTopic topic) {
+  return std::make_unique<KafkaOutlet>(std::move(topic));
+}
+
+}  // namespace millrace::kafka

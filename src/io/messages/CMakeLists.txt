@@ -1,0 +1,1 @@
+millrace_folder(messages USES formats protobuf tables)

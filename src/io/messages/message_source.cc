@@ -1,0 +1,48 @@
+#include "io/messages/message_source.h"
+
+#include "io/messages/message_decoder.h"
+
+namespace millrace {
+namespace {
+
+class MessageSource final : public Source {
+ public:
+  MessageSource(std::unique_ptr<Inlet> inlet, MessageReading options)
+      : inlet_(std::move(inlet)), decoder_(std::move(options)) {}
+
+  SchemaPtr schema() const override { return decoder_.schema(); }
+  bool bounded() const override { return false; }
+  bool has_event_times() const override { return decoder_.dates_rows(); }
+
+  void open(const SourceContext& context) override { inlet_->open(context); }
+
+  Backlog poll(Timestamp now) override {
+    now_ = now;
+    return inlet_->poll();
+  }
+
+  Chunk read(PartitionId partition) override {
+    Messages messages = inlet_->read(partition);
+    if (messages.size() == 0 && messages.counts.empty()) return nullptr;
+    messages.arrival = now_;
+    return [this, messages = std::move(messages)]() mutable {
+      return decoder_.decode(std::move(messages));
+    };
+  }
+
+  std::string snapshot() override { return inlet_->snapshot(); }
+  void acknowledge(std::string_view snapshot) override { inlet_->acknowledge(snapshot); }
+
+ private:
+  std::unique_ptr<Inlet> inlet_;
+  MessageDecoder decoder_;
+  Timestamp now_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_message_source(std::unique_ptr<Inlet> inlet, MessageReading options) {
+  return std::make_unique<MessageSource>(std::move(inlet), std::move(options));
+}
+
+}  // namespace millrace

@@ -1,0 +1,2 @@
+find_package(Protobuf CONFIG REQUIRED)
+millrace_connector(protobuf USES base LINKS protobuf::libprotobuf)

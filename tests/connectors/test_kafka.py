@@ -1,0 +1,254 @@
+import fcntl
+import json
+import os
+import shutil
+import time
+
+import pytest
+from support.sinks import read_ids, write_ids
+from support.streaming import Running, counts
+from support.workspace import step, to_table
+
+MINUTES = (
+    step("Combine", windowing={"type": "fixed", "size": "60s"}, combine={"n": "count(*)"}),
+    step("ExtractWindowingInfo", fields={"start": "window_start"}),
+    to_table("out"),
+)
+COUNTS = "SELECT epoch(start)::INT AS second, n FROM out ORDER BY 1"
+IDS = "SELECT id FROM out ORDER BY id"
+
+
+def read(topic, /, **config):
+    return step("ReadFromKafka", **{"schema": "id:INT64", **topic.where, **config})
+
+
+def read_times(topic):
+    return read(topic, schema="at:INT64", event_time={"field": "at", "unit": "s"})
+
+
+def write(topic, **config):
+    return step("WriteToKafka", **topic.where | config)
+
+
+def records(field, values):
+    return [json.dumps({field: value}) for value in values]
+
+
+def ids_in(topic):
+    return sorted(json.loads(message.value())["id"] for message in topic.messages())
+
+
+def test_a_partition_that_stays_empty_holds_no_window_open(work, kafka):
+    topic = kafka.new_topic(2)
+    topic.publish(records("at", [5, 15, 200]), partition=0)
+    work.pipeline(read_times(topic), *MINUTES)
+
+    assert Running(work).until_rows(COUNTS) == [(0, 2)]
+
+
+def test_a_backlog_behind_a_blocked_sink_is_not_idleness(work, kafka):
+    topic = kafka.new_topic(2)
+    padding = " " * 2000
+    for partition, start in enumerate((3600, 0)):
+        seconds = records("at", range(start, start + 3600))
+        topic.publish([each + padding for each in seconds], partition=partition)
+    # Nobody reads the pipe, so printing blocks, and the job soon stops reading.
+    source = read_times(topic) | {"name": "Read"}
+    source["config"]["consumer_config"] = {"queued.max.messages.kbytes": 64}
+    printer = step("WriteToJson", input="Read", path="-")
+    minutes = {"type": "chain", "input": "Read", "transforms": list(MINUTES)}
+    work.pipeline(source, printer, minutes, chain=False)
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+
+    job = Running(work, "--catch-up", "--memory", "128MiB", stdout=writer)
+    os.close(writer)
+    with open(reader, "rb") as printed:
+        printed.read(1)
+        time.sleep(5)
+        assert printed.read().count(b"\n") == 7200
+
+    assert not any(job.report()["dead_letters"].values())
+    assert work.rows(COUNTS) == [(60 * minute, 60) for minute in range(119)]
+
+
+def test_tombstones_are_counted_and_bad_records_keep_their_place(work, kafka):
+    topic = kafka.new_topic()
+    topic.publish(['{"id":1}', None, "", b"\xff{", '{"id":2}'])
+    work.pipeline(read(topic), to_table("out"))
+
+    report = work.run("--catch-up")
+
+    assert counts(report, "tombstones") == 1
+    assert work.rows(IDS) == [(1,), (2,)]
+    assert work.rows("SELECT kind, hex(raw), source, position FROM dead_letters ORDER BY 4") == [
+        ("malformed", "", f"{topic.name}/0", 2),
+        ("malformed", "FF7B", f"{topic.name}/0", 3),
+    ]
+
+
+def test_a_live_job_finds_new_partitions_and_tells_its_group(work, kafka):
+    topic = kafka.new_topic()
+    topic.publish(records("id", [1, 2]))
+    work.pipeline(read(topic, consumer_config={"group.id": topic.name}), to_table("out"))
+    job = Running(work)
+    job.until_rows(IDS, 2)
+
+    topic.grow(2)
+    topic.publish(records("id", [3]), partition=1)
+
+    assert job.until_rows(IDS, 3) == [(1,), (2,), (3,)]
+    job.until(lambda: topic.committed(topic.name) == [2, 1])
+
+
+def test_latest_skips_only_what_came_before_the_first_run(work, kafka):
+    topic = kafka.new_topic(2)
+    topic.publish(records("id", [1, 2]))
+    work.pipeline(read(topic, auto_offset_reset_config="latest"), to_table("out"))
+    assert work.run("--catch-up")["read"] == 0
+
+    topic.publish(records("id", [3, 4]))
+    work.run("--catch-up")
+
+    assert work.rows(IDS) == [(3,), (4,)]
+
+
+def test_aborted_transactions_are_not_read(work, kafka):
+    topic = kafka.new_topic()
+    producer = topic.producer(transactional_id=topic.name, retry_backoff_ms=10)
+    producer.init_transactions()
+    for number, end in enumerate((producer.commit_transaction, producer.abort_transaction)):
+        producer.begin_transaction()
+        producer.produce(topic.name, json.dumps({"id": number}))
+        producer.flush()
+        end()
+    work.pipeline(read(topic), to_table("out"))
+
+    work.run("--catch-up")
+
+    assert work.rows(IDS) == [(0,)]
+
+
+def test_records_that_expired_unread_stop_the_job(work, kafka):
+    topic = kafka.new_topic()
+    topic.publish(records("id", [1]))
+    work.pipeline(read(topic), to_table("out"))
+    work.run("--catch-up")
+    topic.publish(records("id", [2, 3]))
+    admin = kafka.admin.AdminClient(kafka.settings())
+    for deleted in admin.delete_records(topic.places(2)).values():
+        deleted.result()
+
+    assert "no longer has offset 1" in work.call("run", "pipeline.yaml", status=1).stderr
+
+    work.pipeline(read(topic, topic="another"), to_table("out"))
+    assert "cannot resume on `another`" in work.refusal()
+
+
+def test_keys_headers_and_timestamps_go_both_ways(work, kafka):
+    topic = kafka.new_topic()
+    rows = [
+        {"body": "a", "who": "ann", "trace": "t1", "at": "2026-03-20T10:00:00.250Z"},
+        {"body": None, "who": "bob", "trace": None, "at": "2026-03-20T10:00:01Z"},
+    ]
+    work.write("in.json", rows)
+    schema = "body:STRING, who:STRING, trace:STRING, at:TIMESTAMP"
+    envelope = {"key_field": "who", "headers": ["trace"], "publish_time_field": "at"}
+    source = step("ReadFromJson", path="in.json", schema=schema)
+    work.pipeline(source, write(topic, format="STRING", **envelope))
+    work.run()
+    assert [(m.value(), m.key(), m.headers(), m.timestamp()[1]) for m in topic.messages()] == [
+        (b"a", b"ann", [("trace", b"t1")], 1774000800250),
+        (None, b"bob", None, 1774000801000),
+    ]
+
+    topic.publish(["c"], key=b"\xff")
+    work.pipeline(read(topic, schema=None, format="STRING", **envelope), to_table("out"))
+    work.run("--fresh", "--catch-up")
+
+    assert work.rows("FROM out") == [tuple(rows[0].values())]
+    assert work.rows("SELECT reason FROM dead_letters") == [("the value of `who` is not UTF-8",)]
+
+
+def test_only_a_row_over_the_topics_limit_is_a_dead_letter(work, kafka):
+    topic = kafka.new_topic(max_message_bytes=20_000)
+    sizes = [10, 19_000, 21_000, 10, 19_000]
+    lines = [{"id": number, "text": "x" * size} for number, size in enumerate(sizes)]
+    work.pipeline(step("ReadFromJson", path=work.write("in.json", lines).name), write(topic))
+
+    work.run()
+
+    assert ids_in(topic) == [0, 1, 3, 4]
+    [letter] = work.sql("SELECT kind, reason, decode(raw) AS raw FROM dead_letters")
+    assert (letter["kind"], json.loads(letter["raw"])) == ("rejected", lines[2])
+    assert "too large" in letter["reason"]
+
+
+def test_a_kill_after_a_commit_repeats_nothing_and_older_state_is_refused(work, kafka):
+    topic = kafka.new_topic()
+    write_ids(work, "a", range(5))
+    work.pipeline(read_ids(watch=True), write(topic))
+    job = Running(work, "--checkpoint-interval", "1s")
+    job.until(topic.messages)
+    job.kill()
+    shutil.copytree(
+        work.path / ".millrace", work.path / "old", ignore=shutil.ignore_patterns("socket")
+    )
+
+    write_ids(work, "b", [5])
+    work.run("--catch-up")
+    assert ids_in(topic) == list(range(6))
+
+    shutil.rmtree(work.path / ".millrace")
+    (work.path / "old").rename(work.path / ".millrace")
+    assert "newer than the state" in work.refusal("--catch-up")
+
+
+def secured(kafka):
+    return {
+        "security.protocol": "SASL_SSL",
+        "ssl.ca.location": str(kafka.certificate),
+        "sasl.mechanism": "PLAIN",
+        "sasl.username": kafka.user,
+        "sasl.password": "${KAFKA_PASSWORD}",
+    }
+
+
+def test_tls_and_a_password_that_is_never_shown_or_kept(work, kafka):
+    source, target = kafka.new_topic(), kafka.new_topic()
+    source.publish(records("id", [1]))
+    servers = {"bootstrap_servers": f"127.0.0.1:{kafka.secure_port}"}
+    work.pipeline(
+        read(source, consumer_config=secured(kafka), **servers),
+        write(target, producer_config_updates=secured(kafka), **servers),
+    )
+
+    def told(password, *command, status):
+        done = work.call(*command, status=status, env=os.environ | {"KAFKA_PASSWORD": password})
+        kept = [file.read_bytes() for file in work.path.rglob("*") if file.is_file()]
+        assert password.encode() not in b"".join([(done.stdout + done.stderr).encode(), *kept])
+        return done.stderr
+
+    assert "Invalid username or password" in told("hunter2", "run", "pipeline.yaml", status=1)
+    told(kafka.password, "check", "pipeline.yaml", status=0)
+    told(kafka.password, "run", "pipeline.yaml", "--catch-up", "--report", "report", status=0)
+    assert ids_in(target) == [1]
+
+
+@pytest.mark.parametrize("side", ["source", "sink"])
+def test_a_missing_topic_is_named(work, kafka, side):
+    where = {"bootstrap_servers": kafka.address, "topic": "absent"}
+    write_ids(work, "a", [1])
+    if side == "source":
+        work.pipeline(step("ReadFromKafka", format="RAW", **where), to_table("out"))
+    else:
+        work.pipeline(read_ids(), step("WriteToKafka", **where))
+
+    assert "has no topic `absent`" in work.call("run", "pipeline.yaml", status=1).stderr
+
+
+def test_a_compacted_topic_says_that_it_needs_keys(work, kafka):
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(), write(kafka.new_topic(cleanup_policy="compact")))
+
+    assert "needs a `key_field`" in work.call("run", "pipeline.yaml", status=1).stderr

@@ -1,0 +1,155 @@
+"""Apache Kafka as one KRaft node. A second listener wants TLS and a password."""
+
+import importlib
+import secrets
+import shutil
+import sys
+from pathlib import Path
+
+from services.server import HOST, Server, free_port, run
+
+POM = Path(__file__).with_name("kafka_jars") / "pom.xml"
+PATIENCE_S = 60
+
+SETTINGS = """
+process.roles=broker,controller
+node.id=1
+controller.quorum.voters=1@{host}:{controller}
+controller.listener.names=CONTROLLER
+listeners=PLAINTEXT://{host}:{plain},SASL_SSL://{host}:{secure},CONTROLLER://{host}:{controller}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
+log.dirs=data
+auto.create.topics.enable=false
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=1
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
+log.cleaner.enable=false
+# After a crash, the node waits for its old session to lapse.
+broker.session.timeout.ms=2000
+broker.heartbeat.interval.ms=200
+controller.quorum.election.timeout.ms=200
+ssl.keystore.type=PEM
+ssl.keystore.location=keystore.pem
+sasl.enabled.mechanisms=PLAIN
+listener.name.sasl_ssl.plain.sasl.jaas.config=\\
+  org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
+"""
+
+
+class Kafka(Server):
+    name = "kafka"
+    packages = ("openjdk=21", "maven=3", "python=3.12", "python-confluent-kafka=2.14")
+    sources = (POM,)
+    user = "millrace"
+
+    @classmethod
+    def build(cls, prefix):
+        fetch = ("dependency:copy-dependencies", f"-DoutputDirectory={prefix}/jars")
+        # The machine's own Maven knows its mirrors and certificates.
+        ours = ("env", f"JAVA_HOME={prefix}/lib/jvm", prefix / "bin/mvn")
+        maven = ("mvn",) if shutil.which("mvn") else ours
+        run(*maven, "--batch-mode", "--quiet", "--file", POM, *fetch)
+
+    def initialise(self):
+        self.password = secrets.token_hex(8)
+        self.secure_port = free_port()
+        self.certificate = self.folder / "certificate.pem"
+        self.make_certificate()
+        ports = {"plain": self.port, "secure": self.secure_port, "controller": free_port()}
+        settings = SETTINGS.format(host=HOST, user=self.user, password=self.password, **ports)
+        (self.folder / "server.properties").write_text(settings)
+        formatting = ("format", "--cluster-id", "millrace-test-cluster0", "-c", "server.properties")
+        run(*self.java("kafka.tools.StorageTool", *formatting), cwd=self.folder)
+
+        sys.path.append(str(self.prefix / "lib/python3.12/site-packages"))
+        self.library = importlib.import_module("confluent_kafka")
+        self.admin = importlib.import_module("confluent_kafka.admin")
+
+    def make_certificate(self):
+        subject = ("-subj", "/CN=kafka", "-addext", f"subjectAltName=IP:{HOST}")
+        key = ("-newkey", "rsa:2048", "-nodes", "-keyout", "-")
+        text = run(self.prefix / "bin/openssl", "req", "-x509", *subject, *key)
+        (self.folder / "keystore.pem").write_text(text)
+        self.certificate.write_text(text[text.index("-----BEGIN CERTIFICATE") :])
+
+    def java(self, *arguments):
+        light = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+        quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+        jars = ("-cp", self.prefix / "jars/*")
+        return [self.prefix / "lib/jvm/bin/java", *light, quiet, *jars, *arguments]
+
+    def command(self):
+        return self.java("kafka.Kafka", "server.properties")
+
+    def settings(self, **more):
+        """For a client. Dots in names are written as underscores."""
+        usual = {"bootstrap_servers": self.address, "enable_metrics_push": False}
+        dotted = {name.replace("_", "."): value for name, value in (usual | more).items()}
+        return dotted | {"log_level": 0}
+
+    def new_topic(self, partitions=1, **config):
+        name = f"test-{secrets.token_hex(4)}"
+        config = {key.replace("_", "."): value for key, value in config.items()}
+        client = self.admin.AdminClient(self.settings())
+        client.create_topics([self.admin.NewTopic(name, partitions, config=config)])[name].result()
+        return Topic(self, name, partitions)
+
+
+class Topic:
+    def __init__(self, server, name, partitions):
+        self.server = server
+        self.name = name
+        self.partitions = partitions
+        #: The options that name it in a pipeline.
+        self.where = {"bootstrap_servers": server.address, "topic": name}
+
+    def producer(self, **settings):
+        return self.server.library.Producer(self.server.settings(**settings))
+
+    def publish(self, values, **options):
+        """Deals the values out to the partitions in turn, unless given a `partition`."""
+        producer = self.producer(queue_buffering_max_messages=0, linger_ms=1)
+        failures = []
+        for number, value in enumerate(values):
+            place = {"partition": number % self.partitions, **options}
+            producer.produce(self.name, value, on_delivery=lambda e, _: failures.append(e), **place)
+        assert producer.flush(PATIENCE_S) == 0 and not any(failures)
+
+    def grow(self, partitions):
+        client = self.server.admin.AdminClient(self.server.settings())
+        wanted = self.server.admin.NewPartitions(self.name, partitions)
+        client.create_partitions([wanted])[self.name].result()
+        self.partitions = partitions
+
+    def places(self, *offset):
+        place = self.server.library.TopicPartition
+        return [place(self.name, number, *offset) for number in range(self.partitions)]
+
+    def consumer(self, group="tests"):
+        settings = {"enable_partition_eof": True, "enable_auto_commit": False}
+        return self.server.library.Consumer(
+            self.server.settings(group_id=group, fetch_wait_max_ms=10, **settings)
+        )
+
+    def messages(self):
+        """All that has been committed."""
+        consumer = self.consumer()
+        consumer.assign(self.places(self.server.library.OFFSET_BEGINNING))
+        found, ended = [], set()
+        while len(ended) < self.partitions:
+            message = consumer.poll(PATIENCE_S)
+            if message.error():
+                ended.add(message.partition())
+            else:
+                found.append(message)
+        consumer.close()
+        return found
+
+    def committed(self, group):
+        """The group's offset in each partition."""
+        consumer = self.consumer(group)
+        places = consumer.committed(self.places(), PATIENCE_S)
+        consumer.close()
+        return [place.offset for place in places]
