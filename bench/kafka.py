@@ -1,6 +1,6 @@
 """Two benchmarks of ReadFromKafka, against a broker that they start on this machine.
 
-  rate      a backlog read by Millrace, beside a bare librdkafka consumer and the same lines in a file
+  rate      a backlog read by Millrace, beside bare librdkafka and the same lines in a file
   latency   from producing an event to seeing it in DuckDB, under a steady load
 
 Run it in `make shell`, after `make build`: python bench/kafka.py rate
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +54,8 @@ def time_reading(source: Step, keep: str, events: int, kept: int) -> float:
     """Seconds for a whole process that reads everything and writes next to nothing."""
     write_pipeline(source, {"type": "Filter", "config": {"keep": keep}}, to_table())
     began = time.perf_counter()
-    command = [MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up", "--report", "report.json"]
-    subprocess.run(command, check=True, capture_output=True)
+    flags = ("--fresh", "--catch-up", "--report", "report.json")
+    subprocess.run([MILLRACE, "run", "pipeline.yaml", *flags], check=True, capture_output=True)
     seconds = time.perf_counter() - began
     assert json.loads(Path("report.json").read_text())["read"] == events
     assert query("SELECT count(*) AS n FROM out")["n"] == kept
@@ -79,7 +80,7 @@ def rate(topic: Any, events: int) -> None:
     raw = {"type": "ReadFromKafka", "config": {**topic.where, "format": "RAW"}}
     parsed = {"type": "ReadFromKafka", "config": {**topic.where, "schema": DELIVERY}}
     from_file = {"type": "ReadFromJson", "config": {"path": "events.jsonl", "schema": DELIVERY}}
-    readers = {
+    readers: dict[str, Callable[[], float]] = {
         "bare librdkafka": bare,
         "Millrace, RAW": lambda: time_reading(raw, "payload IS NULL", events, 0),
         "Millrace, JSON": lambda: time_reading(parsed, "delivery_id <= 100", events, 100),

@@ -5,11 +5,10 @@ import random
 import time
 
 import pytest
+from connectors.adapters import all_adapters
 from support.every_type import random_record
 from support.sinks import output_bytes
 from support.workspace import eventually, step
-
-from connectors.adapters import all_adapters
 
 KILLS = 20
 BURST = 25

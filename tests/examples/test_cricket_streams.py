@@ -1,7 +1,10 @@
 """The cricket example gives the same tables from a broker as from a file."""
 
+from datetime import datetime
+
 import pytest
 import yaml
+from services.bigquery import PROJECT
 from support.streaming import Running
 from support.workspace import ROOT
 
@@ -21,7 +24,7 @@ def inner_steps(node):
     return node | {"transforms": [inner_steps(each) for each in node["transforms"]]}
 
 
-@pytest.mark.parametrize("name", ["kafka.yaml"])
+@pytest.mark.parametrize("name", ["kafka.yaml", "pubsub.yaml"])
 def test_only_the_source_and_the_sinks_differ(name):
     ours, original = (yaml.safe_load((EXAMPLE / f).read_text()) for f in (name, "pipeline.yaml"))
     assert inner_steps(ours["pipeline"]) == inner_steps(original["pipeline"])
@@ -58,3 +61,29 @@ def test_from_kafka_to_duckdb(work, kafka, lines):
 
     assert len(expected["overs"]) == 40
     assert tables(work) == expected
+
+
+def test_from_pubsub_to_bigquery(work, pubsub, bigquery, lines):
+    topic, dataset = pubsub.new_topic(), bigquery.new_dataset()
+    topic.publish(lines)
+    work.write("pipeline.yaml", (EXAMPLE / "pubsub.yaml").read_bytes())
+
+    variables = (f"subscription={topic.subscription}", f"dataset={PROJECT}:{dataset.name}")
+    job = Running(work, *(f"--var={each}" for each in variables))
+    job.until_read(len(lines))
+    job.drain()
+
+    for table, rows in tables(work).items():
+        loaded = dataset.sql(f"SELECT {TABLES[table]} FROM {{}}.{table}")
+        assert canonical(loaded) == canonical(rows)
+
+
+def canonical(rows):
+    """In one order, with times as BigQuery's API gives them."""
+
+    def value(name, given):
+        if name in ("event_ts", "started_at") and given.endswith("Z"):
+            return str(int(datetime.fromisoformat(given).timestamp()) * 10**6)
+        return given
+
+    return sorted(tuple(value(*cell) for cell in row.items()) for row in rows)

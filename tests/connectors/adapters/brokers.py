@@ -1,9 +1,8 @@
 import contextlib
 import json
 
-from support.workspace import step
-
 from connectors.adapters import Adapter
+from support.workspace import step
 
 
 def payloads(ids):

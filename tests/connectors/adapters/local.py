@@ -2,10 +2,9 @@ import contextlib
 import fcntl
 import json
 
+from connectors.adapters import Adapter
 from support.sinks import output_bytes
 from support.workspace import step
-
-from connectors.adapters import Adapter
 
 
 class Files(Adapter):
