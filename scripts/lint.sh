@@ -8,19 +8,26 @@ if ((${#files[@]} == 0)); then
 fi
 matching() { printf '%s\n' "${files[@]}" | { grep -E "$1" || true; }; }
 
-# A file is checked again only if it, a header of ours that it includes, or the rules have changed.
+# clang-tidy takes the batches that the compiler takes. A batch is checked again only if one of its
+# files, a header of ours that they include, or the rules have changed.
 tidy() {
-  local headers passed
-  headers=$(x86_64-conda-linux-gnu-g++ -MM -MG -nostdinc -I. -Iinclude -Isrc "$1" | tr -d '\\')
-  passed=build/lint/$(cat .clang-tidy environment.yml ${headers#*:} 2>/dev/null | sha256sum | cut -c1-32)
+  local parts passed
+  parts=$(x86_64-conda-linux-gnu-g++ -MM -MG -nostdinc -I. -Iinclude -Isrc "$1" | tr -s ' \\' '\n' |
+    sed "s|^$PWD/||" | grep -v '^build/')
+  grep --quiet --line-regexp --fixed-strings "$WANTED" <<<"$parts" || return 0
+  passed=$MILLRACE_CACHE/lint/$(cat .clang-tidy environment.yml $parts 2>/dev/null | sha256sum | cut -c1-32)
   [[ -e $passed ]] || { clang-tidy --quiet -p build "$1" && touch "$passed"; }
 }
 export -f tidy
-mkdir -p build/lint
+mkdir -p "$MILLRACE_CACHE/lint"
 
 matching '\.(h|cc)$' | xargs -r clang-format --dry-run --Werror
 matching '\.py$' | xargs -r ruff format --quiet --check
 matching '\.py$' | xargs -r ruff check --quiet
 matching '^(scripts|bench)/.*\.py$' | xargs -r mypy --strict --no-error-summary
-# Files under rejected/ are there to fail to compile.
-matching '\.cc$' | { grep -v /rejected/ || true; } | xargs -r -n 1 -P "$(nproc)" bash -c 'tidy "$0"'
+
+cmake --build build --target build.ninja >/dev/null
+WANTED=$(matching '\.(h|cc)$')
+export WANTED
+[[ -z $WANTED ]] || sed -nE 's/^ *"file": "(.*)",?$/\1/p' build/compile_commands.json |
+  xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$0"'

@@ -20,4 +20,7 @@ enum class Misfit : std::uint8_t {
 template <class T>
 using Parsed = std::expected<T, Misfit>;
 
+inline constexpr auto kMisspelled = std::unexpected(Misfit::spelling);
+inline constexpr auto kOutOfRange = std::unexpected(Misfit::out_of_range);
+
 }  // namespace millrace

@@ -99,9 +99,9 @@ Parsed<double> parse_real(std::string_view text, char decimal_mark) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (end != text.end() || error == std::errc::invalid_argument) {
-    return std::unexpected(Misfit::spelling);
+    return kMisspelled;
   }
-  if (error != std::errc()) return std::unexpected(Misfit::out_of_range);
+  if (error != std::errc()) return kOutOfRange;
   return value;
 }
 

@@ -13,8 +13,6 @@ namespace {
 namespace chrono = std::chrono;
 using namespace std::chrono_literals;
 
-constexpr auto kMisspelled = std::unexpected(Misfit::spelling);
-
 constexpr auto kMonths =
     std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
                                      "August", "September", "October", "November", "December"});
@@ -42,7 +40,7 @@ Parsed<chrono::sys_days> day_of(std::optional<int> year, std::optional<int> mont
                                 std::optional<int> day) {
   if (!year || !month || !day) return kMisspelled;
   const auto date = chrono::year(*year) / *month / *day;
-  if (!date.ok() || *year < 1) return std::unexpected(Misfit::out_of_range);
+  if (!date.ok() || *year < 1) return kOutOfRange;
   return date;
 }
 
@@ -105,7 +103,7 @@ Duration take_fraction(Scanner& in) {
 
 Parsed<Duration> clock_of(int hour, int minute, int second) {
   // A leap second counts as the first of the next minute.
-  if (hour > 23 || minute > 59 || second > 60) return std::unexpected(Misfit::out_of_range);
+  if (hour > 23 || minute > 59 || second > 60) return kOutOfRange;
   return chrono::hours(hour) + chrono::minutes(minute) + chrono::seconds(second);
 }
 
@@ -215,7 +213,7 @@ TimeParser::TimeParser(const Spelling& spelling) : day_first_(spelling.day_first
                 : std::optional<chrono::seconds>(parse_offset(in.rest()));
   if (!offset) return kMisspelled;
   const Timestamp time(*local - *offset);
-  if (!is_ordinary_time(time)) return std::unexpected(Misfit::out_of_range);
+  if (!is_ordinary_time(time)) return kOutOfRange;
   return time;
 }
 
@@ -233,7 +231,7 @@ Parsed<Duration> TimeParser::time(std::string_view text) {
   Scanner in(text);
   const Parsed<Duration> clock = take_clock(in);
   if (clock && !in.done() && parse_offset(in.rest()) != 0min) return kMisspelled;
-  if (clock && *clock >= 24h) return std::unexpected(Misfit::out_of_range);
+  if (clock && *clock >= 24h) return kOutOfRange;
   return clock;
 }
 

@@ -13,9 +13,6 @@
 namespace millrace {
 namespace {
 
-constexpr auto kMisspelled = std::unexpected(Misfit::spelling);
-constexpr auto kOutOfRange = std::unexpected(Misfit::out_of_range);
-
 template <class T>
 Parsed<void> append(const Parsed<T>& value, ColumnBuilder& column) {
   if (!value) return std::unexpected(value.error());

@@ -16,8 +16,6 @@ namespace {
 constexpr char kOpen = '\xF8';
 constexpr char kPad = '\xF9';
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 std::string_view leading_name(std::string_view text) {
   if (text.empty() || (text[0] >= '0' && text[0] <= '9')) return {};
   return {text.begin(), std::ranges::find_if_not(text, is_word_letter)};
@@ -29,7 +27,8 @@ std::string_view after_spaces(std::string_view text) {
 
 /// Whether it has a filter, a call or a member, as in `{{ name | upper }}`.
 bool has_jinja_expression(std::string_view text) {
-  for (std::size_t at = text.find("{{"); at != kNowhere; at = text.find("{{", at + 1)) {
+  for (std::size_t at = text.find("{{"); at != std::string_view::npos;
+       at = text.find("{{", at + 1)) {
     const std::string_view inside = after_spaces(text.substr(at + 2));
     const std::string_view name = leading_name(inside);
     const std::string_view rest = after_spaces(inside.substr(name.size()));
@@ -115,7 +114,8 @@ class SqlContext {
 
 std::string Variables::mask(std::string_view text) {
   std::string masked(text);
-  for (std::size_t at = text.find("{{"); at != kNowhere; at = text.find("{{", at + 1)) {
+  for (std::size_t at = text.find("{{"); at != std::string_view::npos;
+       at = text.find("{{", at + 1)) {
     const std::string_view inside = after_spaces(text.substr(at + 2));
     const std::string_view name = leading_name(inside);
     const std::string_view rest = after_spaces(inside.substr(name.size()));
@@ -137,7 +137,7 @@ void Variables::fill(YamlNode& scalar) {
   if (!is_masked(scalar.text)) return;
   const std::string masked = std::exchange(scalar.text, {});
   std::string_view rest = masked;
-  for (std::size_t at = 0; (at = rest.find(kOpen)) != kNowhere;) {
+  for (std::size_t at = 0; (at = rest.find(kOpen)) != std::string_view::npos;) {
     const std::string name(leading_name(rest.substr(at + 1)));
     scalar.text += rest.substr(0, at);
     rest.remove_prefix(std::min(rest.find_first_not_of(kPad, at + 1 + name.size()), rest.size()));

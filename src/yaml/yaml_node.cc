@@ -10,17 +10,16 @@
 namespace millrace {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 std::size_t find_word(std::string_view text, std::string_view word) {
-  for (std::size_t at = text.find(word); at != kNowhere; at = text.find(word, at + 1)) {
+  for (std::size_t at = text.find(word); at != std::string_view::npos;
+       at = text.find(word, at + 1)) {
     const std::size_t end = at + word.size();
     const bool starts = at == 0 || !is_word_letter(text[at - 1]) || !is_word_letter(word.front());
     const bool ends =
         end == text.size() || !is_word_letter(text[end]) || !is_word_letter(word.back());
     if (starts && ends) return at;
   }
-  return kNowhere;
+  return std::string_view::npos;
 }
 
 /// The first scalar or key in `node` that `matches`.
@@ -68,8 +67,9 @@ void YamlNode::fail(std::string_view problem, std::string_view culprit) const {
   if (!culprit.empty()) {
     holder = find_scalar(*this, [&](std::string_view each) { return each == culprit; });
     if (holder == nullptr) {
-      holder = find_scalar(
-          *this, [&](std::string_view each) { return find_word(each, culprit) != kNowhere; });
+      holder = find_scalar(*this, [&](std::string_view each) {
+        return find_word(each, culprit) != std::string_view::npos;
+      });
     }
   }
   if (holder == nullptr) file->fail(offset, text.size(), problem);
@@ -78,7 +78,7 @@ void YamlNode::fail(std::string_view problem, std::string_view culprit) const {
   const std::string_view written =
       std::string_view(file->content).substr(holder->offset, 4 * holder->text.size() + 80);
   const std::size_t at = find_word(written, culprit);
-  if (at == kNowhere) holder->fail(problem);
+  if (at == std::string_view::npos) holder->fail(problem);
   file->fail(holder->offset + at, culprit.size(), problem);
 }
 

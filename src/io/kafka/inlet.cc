@@ -11,10 +11,10 @@ namespace {
 
 using Record = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
 
-const Properties kOwned{{"enable.auto.commit", "false"},
-                        {"enable.auto.offset.store", "false"},
-                        {"enable.partition.eof", "true"},
-                        {"auto.offset.reset", "error"}};
+const Properties kOwnedByConsumer{{"enable.auto.commit", "false"},
+                                  {"enable.auto.offset.store", "false"},
+                                  {"enable.partition.eof", "true"},
+                                  {"auto.offset.reset", "error"}};
 
 // Each partition has a queue of its own, so these are smaller and quicker than librdkafka's.
 const Properties kDefaults{{"group.id", "millrace"},
@@ -82,7 +82,7 @@ class KafkaInlet final : public Inlet {
  public:
   KafkaInlet(KafkaTopic topic, bool from_earliest)
       : topic_(std::move(topic)), from_earliest_(from_earliest), position_{topic_.name} {
-    check_options(topic_, kOwned);
+    check_options(topic_, kOwnedByConsumer);
   }
 
   void open(const SourceContext& context) override {
@@ -95,7 +95,7 @@ class KafkaInlet final : public Inlet {
                   position_.topic, topic_.name));
     }
     Properties properties = kDefaults;
-    properties.insert_range(kOwned);
+    properties.insert_range(kOwnedByConsumer);
     client_.emplace(RD_KAFKA_CONSUMER, topic_, std::move(properties));
     surveyor_.emplace(*client_, topic_.name);
   }

@@ -12,7 +12,8 @@
 namespace millrace::kafka {
 namespace {
 
-const Properties kOwned{{"transactional.id", ""}, {"enable.idempotence", ""}, {"acks", ""}};
+const Properties kOwnedByProducer{
+    {"transactional.id", ""}, {"enable.idempotence", ""}, {"acks", ""}};
 
 /// How long a transaction may make no progress before it is given up and begun again.
 constexpr int kStalledMs = 10'000;
@@ -47,7 +48,7 @@ std::optional<std::int64_t> largest_batch(Client& client, const std::string& top
 class KafkaOutlet final : public Outlet {
  public:
   explicit KafkaOutlet(KafkaTopic topic) : topic_(std::move(topic)) {
-    check_options(topic_, kOwned);
+    check_options(topic_, kOwnedByProducer);
   }
 
   std::string describe() const override { return message("the Kafka topic `{}`", topic_.name); }

@@ -9,7 +9,7 @@
 namespace millrace::pubsub {
 namespace {
 
-constexpr std::uint8_t kVersion = 1;
+constexpr std::uint8_t kSnapshotVersion = 1;
 
 /// A snapshot: its version, this, and then the ids seen.
 struct Position {
@@ -22,7 +22,7 @@ struct Position {
   std::int64_t messages = 0;
 
   void save(ByteWriter& out) const {
-    out.fixed(kVersion);
+    out.fixed(kSnapshotVersion);
     out.text(named);
     out.text(subscription);
     out.fixed(is_subscribed);
@@ -31,7 +31,7 @@ struct Position {
   }
 
   static Position restore(ByteReader& in) {
-    if (in.fixed<std::uint8_t>() != kVersion) {
+    if (in.fixed<std::uint8_t>() != kSnapshotVersion) {
       throw PipelineError("the state is not this Millrace's for Pub/Sub. Start anew with --fresh.");
     }
     return {std::string(in.text()), std::string(in.text()), in.fixed<bool>(),

@@ -18,7 +18,7 @@ namespace {
 
 using Unmatched = LookupJoin::Unmatched;
 
-struct Plan {
+struct LookupPlan {
   std::shared_ptr<IndexedTable> table;
   std::string path;
   std::vector<int> key_fields;
@@ -31,7 +31,7 @@ struct Plan {
 
 class Joiner final : public Operator {
  public:
-  explicit Joiner(Plan plan) : plan_(std::move(plan)) {}
+  explicit Joiner(LookupPlan plan) : plan_(std::move(plan)) {}
 
   void process(int /*input*/, Batch batch, Output& out) override {
     const auto index = plan_.table->current(out.now());
@@ -90,7 +90,7 @@ class Joiner final : public Operator {
     plan_.sieve.emit(joined, std::exchange(kept_, {}), out);
   }
 
-  Plan plan_;
+  LookupPlan plan_;
   Rows parents_;
   Picks matches_;
   Rows kept_;
@@ -119,10 +119,10 @@ std::string fingerprint_of(const LookupSource& table) try {
 
 Transform plan_lookup_join(const Shape& input, LookupJoin options) {
   if (options.key.empty()) throw PipelineError("`key` is empty. Name a field to match on.", "key");
-  Plan plan{.path = options.table.name,
-            .unmatched = options.unmatched,
-            .many = options.many,
-            .sieve = Sieve(input)};
+  LookupPlan plan{.path = options.table.name,
+                  .unmatched = options.unmatched,
+                  .many = options.many,
+                  .sieve = Sieve(input)};
   const SchemaPtr found = LookupTable(options.table).schema();
 
   // The key is read as the stream's type, so that the text "007" is not first taken for a 7.

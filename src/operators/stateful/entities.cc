@@ -23,7 +23,7 @@ namespace {
 /// Bounds the memory of one call of the test.
 constexpr std::size_t kEventsPerTest = 32768;
 
-struct Plan {
+struct EntityPlan {
   Shape input;
   Keying keying;
   EntityOptions options;
@@ -90,7 +90,7 @@ struct Grown {
 
 class EntityBuilder final : public Operator {
  public:
-  EntityBuilder(std::shared_ptr<const Plan> plan, const Tables& tables)
+  EntityBuilder(std::shared_ptr<const EntityPlan> plan, const Tables& tables)
       : plan_(std::move(plan)),
         test_(plan_->options.make_test()),
         entities_(tables("entities")),
@@ -311,7 +311,7 @@ class EntityBuilder final : public Operator {
     --out.verdicts().held;
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const EntityPlan> plan_;
   CompletenessTest test_;
   StateMap<Entity, EntityCodec> entities_;
   /// Every event's identity, which outlives its entity.
@@ -361,7 +361,7 @@ Transform plan_entities(const Shape& input, EntityOptions options) {
   std::string layout = message("key {}; id {}; events {}", join(options.key), join(identity),
                                describe(*input.schema));
   const std::vector<int> id = field_indices(*input.schema, options.id);
-  const auto plan = std::make_shared<const Plan>(
+  const auto plan = std::make_shared<const EntityPlan>(
       input, keying, std::move(options), field_indices(*input.schema, identity), id, output.schema);
   return {
       .outputs = {{"", std::move(output)}},

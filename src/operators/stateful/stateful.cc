@@ -16,7 +16,6 @@
 namespace millrace {
 namespace {
 
-constexpr Duration kTick{1};
 /// Few enough that the keys are still in cache when their rows are handled.
 constexpr std::size_t kLocatedAtOnce = 256;
 

@@ -12,7 +12,6 @@ namespace millrace {
 namespace {
 
 constexpr std::uint32_t kMostGenerations = 100'000;
-constexpr Duration kTick{1};
 
 }  // namespace
 

@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+/// The smallest step of time.
+inline constexpr Duration kTick{1};
+
 /// A timer that is set, as its cell stores it.
 struct Alarm {
   Timestamp at;

@@ -7,7 +7,7 @@
 namespace millrace {
 namespace {
 
-using enum Option::Type;
+using Type = Option::Type;
 
 Transform build_map_to_fields(const StepSpec& step) {
   require_sql(step.config);
@@ -41,21 +41,22 @@ Transform build_validate(const StepSpec& step) {
 }  // namespace
 
 void add_mapping_steps(Catalogue& catalogue) {
-  catalogue.add({.name = "MapToFields",
-                 .summary = "Makes each row from expressions over the row that came in.",
-                 .options = {{"fields", map, "Each new field's name and expression."},
-                             {"append", flag, "Whether to keep the input's fields too."},
-                             {"drop", texts, "With `append`, the input's fields to leave out."},
-                             language_option()},
-                 .build = build_map_to_fields});
+  catalogue.add(
+      {.name = "MapToFields",
+       .summary = "Makes each row from expressions over the row that came in.",
+       .options = {{"fields", Type::map, "Each new field's name and expression."},
+                   {"append", Type::flag, "Whether to keep the input's fields too."},
+                   {"drop", Type::texts, "With `append`, the input's fields to leave out."},
+                   language_option()},
+       .build = build_map_to_fields});
   catalogue.add({.name = "Filter",
                  .summary = "Keeps the rows for which a condition is true.",
-                 .options = {{"keep", any, "The condition.", kRequired}, language_option()},
+                 .options = {{"keep", Type::any, "The condition.", kRequired}, language_option()},
                  .build = build_filter});
   catalogue.add(
       {.name = "Validate",
        .summary = "Makes a dead letter of each row that breaks a rule.",
-       .options = {{"rules", list,
+       .options = {{"rules", Type::list,
                     "Each has a `check`, and a `reason` in which `{field}` is the row's value.",
                     kRequired},
                    language_option()},

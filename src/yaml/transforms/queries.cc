@@ -7,7 +7,7 @@
 namespace millrace {
 namespace {
 
-using enum Option::Type;
+using Type = Option::Type;
 
 /// Names that both sides use, or a map from the rows' names to the table's.
 std::vector<LookupJoin::Pair> parse_pairs(const Config& config) {
@@ -24,19 +24,20 @@ std::vector<LookupJoin::Pair> parse_pairs(const Config& config) {
 
 std::vector<Option> lookup_join_options() {
   std::vector<Option> options{
-      {"path", text, "A CSV, JSON or Parquet file or glob. With `query`, a DuckDB database.",
+      {"path", Type::text, "A CSV, JSON or Parquet file or glob. With `query`, a DuckDB database.",
        kRequired},
-      {"query", text, "The SELECT that gives the table."},
+      {"query", Type::text, "The SELECT that gives the table."},
 
-      {"refresh", duration, "How often to read the table again. By default, once a run."},
-      {"key", any, "The fields to match, or a map from each to the table's column.", kRequired},
-      {"fields", any,
+      {"refresh", Type::duration, "How often to read the table again. By default, once a run."},
+      {"key", Type::any, "The fields to match, or a map from each to the table's column.",
+       kRequired},
+      {"fields", Type::any,
        "The columns to add, or a map from new names to them. By default, all but the key."},
       {.name = "unmatched",
        .type = choice,
        .help = "What becomes of a row with no match. By default it is kept, with NULLs.",
        .choices = {"keep", "drop", "dead_letter"}},
-      {"many", flag,
+      {"many", Type::flag,
        "Whether a row may match several, and go on once for each. By default it is a dead "
        "letter."}};
   options.append_range(table_file_options());
@@ -78,7 +79,7 @@ void add_query_steps(Catalogue& catalogue) {
                  .build = build_lookup_join});
   catalogue.add({.name = "Sql",
                  .summary = "Runs a query over its inputs, a row or a window at a time.",
-                 .options = {{"query", text,
+                 .options = {{"query", Type::text,
                               "A SELECT whose tables are the inputs. A lone input is also "
                               "PCOLLECTION.",
                               kRequired}},

@@ -8,7 +8,7 @@
 namespace millrace {
 namespace {
 
-using enum Option::Type;
+using Type = Option::Type;
 
 Transform build_partition(const StepSpec& step) {
   require_sql(step.config);
@@ -38,16 +38,16 @@ void add_reshaping_steps(Catalogue& catalogue) {
   catalogue.add(
       {.name = "Partition",
        .summary = "Sends each row to one of several named outputs.",
-       .options = {{"by", any, "An expression for the name of the row's output.", kRequired},
-                   {"outputs", texts, "The names of the outputs.", kRequired},
-                   {"unknown_output", text,
+       .options = {{"by", Type::any, "An expression for the name of the row's output.", kRequired},
+                   {"outputs", Type::texts, "The names of the outputs.", kRequired},
+                   {"unknown_output", Type::text,
                     "The output for any other name. Without it, such rows are dead letters."},
                    language_option()},
        .build = build_partition});
   catalogue.add({.name = "Explode",
                  .summary = "Makes a row for each item of a list.",
-                 .options = {{"fields", texts, "The lists.", kRequired},
-                             {"cross_product", flag,
+                 .options = {{"fields", Type::texts, "The lists.", kRequired},
+                             {"cross_product", Type::flag,
                               "For several lists: every combination of their items, or the items "
                               "side by side."}},
                  .build = build_explode});
@@ -58,7 +58,7 @@ void add_reshaping_steps(Catalogue& catalogue) {
   catalogue.add(
       {.name = "AssignTimestamps",
        .summary = "Sets each row's event time.",
-       .options = {{"timestamp", any,
+       .options = {{"timestamp", Type::any,
                     "An expression for a timestamp, a date, or seconds since 1970.", kRequired},
                    language_option()},
        .build = build_assign_timestamps});
