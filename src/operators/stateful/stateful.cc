@@ -45,10 +45,11 @@ struct Visit {
 };
 
 /// State does not depend on the trigger.
-Windowing windows_only(Windowing windowing) {
-  windowing.trigger.reset();
-  windowing.discards = false;
-  return windowing;
+Windowing windows_only(const Windowing& windowing) {
+  Windowing plain = windowing;
+  plain.trigger.reset();
+  plain.discards = false;
+  return plain;
 }
 
 class StatefulOperator final : public Operator {

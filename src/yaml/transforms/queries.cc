@@ -34,7 +34,7 @@ std::vector<Option> lookup_join_options() {
       {"fields", Type::any,
        "The columns to add, or a map from new names to them. By default, all but the key."},
       {.name = "unmatched",
-       .type = choice,
+       .type = Type::choice,
        .help = "What becomes of a row with no match. By default it is kept, with NULLs.",
        .choices = {"keep", "drop", "dead_letter"}},
       {"many", Type::flag,
