@@ -32,6 +32,9 @@ broker.heartbeat.interval.ms=200
 controller.quorum.election.timeout.ms=200
 ssl.keystore.type=PEM
 ssl.keystore.location=keystore.pem
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+allow.everyone.if.no.acl.found=true
+super.users=User:ANONYMOUS
 sasl.enabled.mechanisms=PLAIN
 listener.name.sasl_ssl.plain.sasl.jaas.config=\\
   org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
@@ -60,8 +63,10 @@ class Kafka(Server):
         ports = {"plain": self.port, "secure": self.secure_port, "controller": free_port()}
         settings = SETTINGS.format(host=HOST, user=self.user, password=self.password, **ports)
         (self.folder / "server.properties").write_text(settings)
-        formatting = ("format", "--cluster-id", "millrace-test-cluster0", "-c", "server.properties")
-        run(*self.java("kafka.tools.StorageTool", *formatting), cwd=self.folder)
+        # All that Kafka's StorageTool must write, which spares starting a JVM for it.
+        (self.folder / "data").mkdir()
+        identity = "version=1\nnode.id=1\ncluster.id=millrace-test-cluster0\n"
+        (self.folder / "data/meta.properties").write_text(identity)
 
         sys.path.append(str(self.prefix / "lib/python3.12/site-packages"))
         self.library = importlib.import_module("confluent_kafka")
@@ -69,19 +74,17 @@ class Kafka(Server):
 
     def make_certificate(self):
         subject = ("-subj", "/CN=kafka", "-addext", f"subjectAltName=IP:{HOST}")
-        key = ("-newkey", "rsa:2048", "-nodes", "-keyout", "-")
+        key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "-")
         text = run(self.prefix / "bin/openssl", "req", "-x509", *subject, *key)
         (self.folder / "keystore.pem").write_text(text)
         self.certificate.write_text(text[text.index("-----BEGIN CERTIFICATE") :])
 
-    def java(self, *arguments):
+    def command(self):
         light = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
         quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
-        jars = ("-cp", self.prefix / "jars/*")
-        return [self.prefix / "lib/jvm/bin/java", *light, quiet, *jars, *arguments]
-
-    def command(self):
-        return self.java("kafka.Kafka", "server.properties")
+        unverified = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
+        java = (self.prefix / "lib/jvm/bin/java", *light, *unverified, quiet)
+        return [*java, "-cp", self.prefix / "jars/*", "kafka.Kafka", "server.properties"]
 
     def settings(self, **more):
         """For a client. Dots in names are written as underscores."""
@@ -89,11 +92,16 @@ class Kafka(Server):
         dotted = {name.replace("_", "."): value for name, value in (usual | more).items()}
         return dotted | {"log_level": 0}
 
-    def new_topic(self, partitions=1, **config):
-        name = f"test-{secrets.token_hex(4)}"
-        config = {key.replace("_", "."): value for key, value in config.items()}
+    def administer(self, call, *requests):
+        """Makes a call of the AdminClient, and waits for it."""
         client = self.admin.AdminClient(self.settings())
-        client.create_topics([self.admin.NewTopic(name, partitions, config=config)])[name].result()
+        for outcome in getattr(client, call)(list(requests)).values():
+            outcome.result()
+
+    def new_topic(self, partitions=1, name=None, **config):
+        name = name or f"test-{secrets.token_hex(4)}"
+        config = {key.replace("_", "."): value for key, value in config.items()}
+        self.administer("create_topics", self.admin.NewTopic(name, partitions, config=config))
         return Topic(self, name, partitions)
 
 
@@ -118,10 +126,17 @@ class Topic:
         assert producer.flush(PATIENCE_S) == 0 and not any(failures)
 
     def grow(self, partitions):
-        client = self.server.admin.AdminClient(self.server.settings())
         wanted = self.server.admin.NewPartitions(self.name, partitions)
-        client.create_partitions([wanted])[self.name].result()
+        self.server.administer("create_partitions", wanted)
         self.partitions = partitions
+
+    def allow(self, operation):
+        """From the first call on, the server's `user` may do only what has been allowed."""
+        admin = self.server.admin
+        topic = (admin.ResourceType.TOPIC, self.name, admin.ResourcePatternType.LITERAL)
+        grant = (admin.AclOperation[operation], admin.AclPermissionType.ALLOW)
+        rule = admin.AclBinding(*topic, f"User:{self.server.user}", "*", *grant)
+        self.server.administer("create_acls", rule)
 
     def places(self, *offset):
         place = self.server.library.TopicPartition
