@@ -170,6 +170,8 @@ bool Statement::is_select() const {
 Database::Database(const std::string& path, Settings settings) {
   settings["autoinstall_known_extensions"] = "false";
   settings["autoload_known_extensions"] = "false";
+  // In DuckDB 1.5 this mixes up columns and drops rows where a query filters on row_number().
+  settings["disabled_optimizers"] = "top_n_window_elimination";
   duckdb_config config = nullptr;
   duckdb_create_config(&config);
   const Owned<duckdb_config, duckdb_destroy_config> owned_config(config);

@@ -26,6 +26,13 @@ def test_the_later_row_wins(work):
     assert stored(work) == {"a": 2, None: 5, "b": 6}
 
 
+def test_a_key_may_name_its_columns_in_any_order(work):
+    work.write("in/rows.json", [{"k": "a", "version": 1, "v": 2}, {"k": "b", "version": 3, "v": 4}])
+    work.pipeline(SOURCE, to_table("out", key=["v", "k", "version"]))
+    work.run()
+    assert work.rows("SELECT k, version, v FROM out ORDER BY k") == [("a", 1, 2), ("b", 3, 4)]
+
+
 def test_with_order_by_an_old_version_never_replaces_a_newer(work):
     load(work, [("a", 2, 1), ("a", 1, 2), ("b", 1, 3), ("b", None, 4)], order_by="version")
     assert stored(work) == {"a": 1, "b": 3}
