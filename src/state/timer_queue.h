@@ -20,7 +20,9 @@ class TimerQueue {
 
     /// Without a branch, since a heap's are unpredictable.
     friend bool operator>(const Reminder& left, const Reminder& right) {
-      return (left.time > right.time) | ((left.time == right.time) & (left.slot > right.slot));
+      const bool later = left.time > right.time;
+      const bool tied = left.time == right.time;
+      return later | (tied & (left.slot > right.slot));
     }
   };
 
