@@ -15,6 +15,7 @@ namespace {
 using testing::ContainerEq;
 
 std::pair<std::uint64_t, std::uint64_t> seeds() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment.
   const char* chosen = std::getenv("MILLRACE_SEEDS");
   const std::string range = chosen != nullptr ? chosen : "0-499";
   return {std::stoull(range), std::stoull(range.substr(range.find('-') + 1))};

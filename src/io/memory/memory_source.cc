@@ -136,7 +136,7 @@ Chunk chunk_of(ColumnsPtr rows, std::vector<Timestamp> event_times, std::string 
   Decoded decoded{.columns = std::move(rows), .event_times = std::move(event_times)};
   decoded.extent = decoded.columns->num_rows();
   decoded.origin.source = std::move(source);
-  for (RecordId record = 0; record < decoded.extent; ++record) {
+  for (RecordId record = 0; std::cmp_less(record, decoded.extent); ++record) {
     decoded.records.push_back(record);
     decoded.origin.records.push_back({.position = record});
   }

@@ -1,8 +1,11 @@
 #include "yaml/transforms/sink_options.h"
 
 namespace millrace {
+namespace {
 
 using Type = Option::Type;
+
+}  // namespace
 
 Option disposition_option() {
   return {.name = "write_disposition",
