@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import shutil
+import socket
 import time
 
 import pytest
@@ -135,14 +136,25 @@ def test_records_that_expired_unread_stop_the_job(work, kafka):
     work.pipeline(read(topic), to_table("out"))
     work.run("--catch-up")
     topic.publish(records("id", [2, 3]))
-    admin = kafka.admin.AdminClient(kafka.settings())
-    for deleted in admin.delete_records(topic.places(2)).values():
-        deleted.result()
+    kafka.administer("delete_records", *topic.places(2))
 
     assert "no longer has offset 1" in work.call("run", "pipeline.yaml", status=1).stderr
 
     work.pipeline(read(topic, topic="another"), to_table("out"))
     assert "cannot resume on `another`" in work.refusal()
+
+
+def test_a_topic_that_was_made_anew_is_not_taken_for_the_old_one(work, kafka):
+    topic = kafka.new_topic()
+    topic.publish(records("id", [1]))
+    work.pipeline(read(topic), to_table("out"))
+    work.run("--catch-up")
+
+    kafka.administer("delete_topics", topic.name)
+    kafka.new_topic(name=topic.name).publish(records("id", [2, 3]))
+
+    assert "made anew" in work.call("run", "pipeline.yaml", "--catch-up", status=1).stderr
+    assert work.rows(IDS) == [(1,)]
 
 
 def test_keys_headers_and_timestamps_go_both_ways(work, kafka):
@@ -170,18 +182,28 @@ def test_keys_headers_and_timestamps_go_both_ways(work, kafka):
     assert work.rows("SELECT reason FROM dead_letters") == [("the value of `who` is not UTF-8",)]
 
 
-def test_only_a_row_over_the_topics_limit_is_a_dead_letter(work, kafka):
-    topic = kafka.new_topic(max_message_bytes=20_000)
-    sizes = [10, 19_000, 21_000, 10, 19_000]
-    lines = [{"id": number, "text": "x" * size} for number, size in enumerate(sizes)]
-    work.pipeline(step("ReadFromJson", path=work.write("in.json", lines).name), write(topic))
+def test_only_the_rows_that_the_topic_would_refuse_are_dead_letters(work, kafka):
+    topic = kafka.new_topic(max_message_bytes=20_000, cleanup_policy="compact")
+    oddities = [
+        {"text": "x" * 19_000},
+        {"text": "x" * 21_000},
+        {"who": None},
+        {"at": "9000-01-01T00:00:00Z"},
+        {"at": "1969-01-01T00:00:00Z"},
+        {"text": "x" * 19_000, "at": "2020-01-01T00:00:00Z"},
+    ]
+    lines = [{"id": number, "who": "ann", **odd} for number, odd in enumerate(oddities)]
+    schema = "id:INT64, who:STRING, text:STRING, at:TIMESTAMP"
+    source = step("ReadFromJson", path=work.write("in.json", lines).name, schema=schema)
+    work.pipeline(source, write(topic, key_field="who", publish_time_field="at"))
 
     work.run()
 
-    assert ids_in(topic) == [0, 1, 3, 4]
-    [letter] = work.sql("SELECT kind, reason, decode(raw) AS raw FROM dead_letters")
-    assert (letter["kind"], json.loads(letter["raw"])) == ("rejected", lines[2])
-    assert "too large" in letter["reason"]
+    assert ids_in(topic) == [0, 5]
+    letters = work.rows("SELECT kind, decode(raw), reason FROM dead_letters ORDER BY position")
+    causes = ("too large", "needs a `key_field`", "over 1h in the future", "1970")
+    for (kind, raw, reason), line, cause in zip(letters, lines[1:5], causes, strict=True):
+        assert (kind, json.loads(raw)) == ("rejected", line) and cause in reason
 
 
 def test_a_kill_after_a_commit_repeats_nothing_and_older_state_is_refused(work, kafka):
@@ -247,8 +269,28 @@ def test_a_missing_topic_is_named(work, kafka, side):
     assert "has no topic `absent`" in work.call("run", "pipeline.yaml", status=1).stderr
 
 
-def test_a_compacted_topic_says_that_it_needs_keys(work, kafka):
+@pytest.mark.parametrize("side", ["source", "sink"])
+def test_a_user_who_may_only_describe_the_topic_is_told_so(work, kafka, side):
+    topic = kafka.new_topic()
+    topic.allow("DESCRIBE")
+    topic.publish(records("id", [1]))
     write_ids(work, "a", [1])
-    work.pipeline(read_ids(), write(kafka.new_topic(cleanup_policy="compact")))
+    login = secured(kafka) | {"sasl.password": kafka.password}
+    servers = {"bootstrap_servers": f"127.0.0.1:{kafka.secure_port}"}
+    if side == "source":
+        work.pipeline(read(topic, consumer_config=login, **servers), to_table("out"))
+    else:
+        work.pipeline(read_ids(), write(topic, producer_config_updates=login, **servers))
 
-    assert "needs a `key_field`" in work.call("run", "pipeline.yaml", status=1).stderr
+    assert "an ACL on the topic" in work.call("run", "pipeline.yaml", status=1).stderr
+
+
+def test_a_job_that_is_waiting_for_its_cluster_says_so_and_can_be_stopped(work):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        where = {"bootstrap_servers": f"127.0.0.1:{deaf.getsockname()[1]}", "topic": "orders"}
+        work.pipeline(step("ReadFromKafka", format="RAW", **where), to_table("out"))
+        job = Running(work)
+        job.until(lambda: "Connection refused" in job.log())
+
+        assert job.stop()["read"] == 0

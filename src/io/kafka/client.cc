@@ -27,24 +27,26 @@ void set(rd_kafka_conf_t* settings, const std::string& name, const std::string& 
       name);
 }
 
-bool denies_access(rd_kafka_resp_err_t code) {
-  constexpr std::array kDenials{RD_KAFKA_RESP_ERR__AUTHENTICATION,
-                                RD_KAFKA_RESP_ERR__SSL,
-                                RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED,
-                                RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
-                                RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED,
-                                RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED,
-                                RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED};
-  return std::ranges::contains(kDenials, code);
+bool refuses_login(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL ||
+         code == RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED;
 }
 
 /// What to do about a fault that waiting will not mend. Null for any other.
 const char* mend_for(rd_kafka_resp_err_t code) {
   switch (code) {
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      return "Give this user an ACL on the topic: Read for a source, Write for a sink.";
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+      return "Give this user ACLs to Write transactional ids and Read groups with the prefix "
+             "`millrace-`.";
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
-      return "Set `message.max.bytes` in `producer_config_updates` to the topic's limit.";
-    case RD_KAFKA_RESP_ERR_INVALID_RECORD: return "A compacted topic needs a `key_field`.";
-    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP: return "Loosen the topic's limits on timestamps.";
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+      return "See that this user may DescribeConfigs of the topic, and run the job again: the rows "
+             "that break its limits then become dead letters.";
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
       return "Lower `transaction.timeout.ms` in `producer_config_updates`.";
     case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
@@ -77,14 +79,6 @@ void check_options(const KafkaTopic& topic, const Properties& owned) {
   }
 }
 
-Places places(const std::string& topic, const std::map<int, std::int64_t>& offsets) {
-  Places list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-  for (const auto& [partition, offset] : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
-  }
-  return list;
-}
-
 Client::Client(rd_kafka_type_t type, KafkaTopic topic, Properties defaults, bool trusted)
     : topic_(std::move(topic)), trusted_(trusted) {
   defaults.insert({{"bootstrap.servers", topic_.bootstrap_servers},
@@ -106,8 +100,9 @@ Client::Client(rd_kafka_type_t type, KafkaTopic topic, Properties defaults, bool
   rd_kafka_conf_set_dr_msg_cb(
       settings.get(), [](rd_kafka_t*, const rd_kafka_message_t* sent, void* self) {
         rd_kafka_resp_err_t& fault = static_cast<Client*>(self)->delivery_fault_;
-        if (fault == RD_KAFKA_RESP_ERR_NO_ERROR || mend_for(sent->err) != nullptr)
+        if (fault == RD_KAFKA_RESP_ERR_NO_ERROR || mend_for(sent->err) != nullptr) {
           fault = sent->err;
+        }
       });
 
   Complaint complaint{};
@@ -143,6 +138,28 @@ int Client::count_partitions() {
                          topic_.bootstrap_servers, topic_.name));
 }
 
+std::string Client::topic_id() {
+  const Event answer = ask([&](rd_kafka_queue_t* answers) {
+    const char* name = topic_.name.c_str();
+    const Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics(
+        rd_kafka_TopicCollection_of_topic_names(&name, 1));
+    rd_kafka_DescribeTopics(get(), topics.get(), nullptr, answers);
+  });
+  std::size_t count = 0;
+  const rd_kafka_TopicDescription_t* found = *rd_kafka_DescribeTopics_result_topics(
+      rd_kafka_event_DescribeTopics_result(answer.get()), &count);
+  check(rd_kafka_error_code(rd_kafka_TopicDescription_error(found)));
+  return rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found));
+}
+
+Places Client::places(const Offsets& offsets) const {
+  Places list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [partition, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), topic_.name.c_str(), partition)->offset = offset;
+  }
+  return list;
+}
+
 Event Client::ask(const std::function<void(rd_kafka_queue_t*)>& request) {
   const Queue answers(rd_kafka_queue_new(get()));
   request(answers.get());
@@ -152,8 +169,8 @@ Event Client::ask(const std::function<void(rd_kafka_queue_t*)>& request) {
 }
 
 void Client::note_fault(rd_kafka_resp_err_t code, std::string_view reason) {
-  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || (refused_ && !denies_access(code))) return;
-  refused_ = denies_access(code);
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || (refused_ && !refuses_login(code))) return;
+  refused_ = refuses_login(code);
   // Without its timings, a fault that lasts is told once.
   connection_fault_ = reason.substr(0, reason.find(" (after "));
 }
@@ -173,12 +190,12 @@ void Client::check(rd_kafka_error_t* error) {
 void Client::fail(rd_kafka_resp_err_t code, const std::string& reason) {
   serve(0);
   const char* mend = mend_for(code);
-  const bool has_own_cause = mend != nullptr || denies_access(code) || connection_fault_.empty();
+  const bool has_own_cause = mend != nullptr || refuses_login(code) || connection_fault_.empty();
   const std::string what = message("Kafka at {}, topic `{}`: {}.", topic_.bootstrap_servers,
                                    topic_.name, has_own_cause ? reason : connection_fault_);
   if (mend != nullptr) throw JobError(message("{} {}", what, mend));
-  if (!trusted_ && (refused_ || denies_access(code))) {
-    throw JobError(what + " Check the `sasl.` and `ssl.` properties, and what this user may do.");
+  if (!trusted_ && (refused_ || refuses_login(code))) {
+    throw JobError(what + " Check the `sasl.` and `ssl.` properties.");
   }
   throw Unavailable(what);
 }

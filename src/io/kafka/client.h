@@ -22,6 +22,10 @@ using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
 using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using Places = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using Properties = std::map<std::string, std::string>;
+/// By partition.
+using Offsets = std::map<int, std::int64_t>;
+
+inline constexpr auto kDefaultGroup = "millrace";
 
 /// How long a request may take before the cluster counts as unavailable.
 inline constexpr int kPatienceMs = 3000;
@@ -30,11 +34,8 @@ inline constexpr int kPatienceMs = 3000;
 /// `owned` are those that users may not set.
 void check_options(const KafkaTopic& topic, const Properties& owned);
 
-/// Partitions of a topic, each with an offset.
-Places places(const std::string& topic, const std::map<int, std::int64_t>& offsets);
-
 /// A connection to a cluster, which tells passing faults (Unavailable) from lasting ones
-/// (JobError). Only get() is safe on several threads at once.
+/// (JobError). For one thread at a time.
 class Client {
  public:
   /// The topic's own properties override `defaults`. A client that is `trusted` has been let in
@@ -47,6 +48,10 @@ class Client {
 
   /// Asks how many partitions the topic has.
   int count_partitions();
+  /// Asks for what tells the topic from any other that has had its name.
+  std::string topic_id();
+  /// The offsets as librdkafka takes them.
+  Places places(const Offsets& offsets) const;
 
   /// Makes a request that is answered on a queue, and throws unless the answer is a success.
   Event ask(const std::function<void(rd_kafka_queue_t*)>& request);

@@ -1,32 +1,20 @@
-#include <array>
-#include <span>
+#include <algorithm>
 
 #include "base/text.h"
-#include "io/kafka/client.h"
+#include "io/kafka/fetcher.h"
 #include "io/kafka/surveyor.h"
 #include "millrace/bytes.h"
 
 namespace millrace::kafka {
 namespace {
 
-using Record = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
-
-const Properties kOwnedByConsumer{{"enable.auto.commit", "false"},
-                                  {"enable.auto.offset.store", "false"},
-                                  {"enable.partition.eof", "true"},
-                                  {"auto.offset.reset", "error"}};
-
-// Each partition has a queue of its own, so these are smaller and quicker than librdkafka's.
-const Properties kDefaults{{"group.id", "millrace"},
-                           {"queued.max.messages.kbytes", "8192"},
-                           {"fetch.queue.backoff.ms", "5"},
-                           {"fetch.wait.max.ms", "50"}};
-
-/// A snapshot: its version, the topic, and the offset to read next in each partition.
+/// A snapshot: its version, the topic's name and id, and the offset to read next in each partition.
 struct Position {
   static constexpr std::uint8_t kVersion = 1;
 
   std::string topic;
+  /// Empty until it is known.
+  std::string topic_id;
   std::vector<std::int64_t> offsets;
 
   std::string bytes() const {
@@ -34,6 +22,7 @@ struct Position {
     ByteWriter out(bytes);
     out.fixed(kVersion);
     out.text(topic);
+    out.text(topic_id);
     for (const std::int64_t offset : offsets) out.signed_varint(offset);
     return bytes;
   }
@@ -43,7 +32,7 @@ struct Position {
     if (in.fixed<std::uint8_t>() != kVersion) {
       throw PipelineError("the state is not this Millrace's for Kafka. Start anew with --fresh.");
     }
-    Position position{std::string(in.text())};
+    Position position{std::string(in.text()), std::string(in.text())};
     while (!in.done()) position.offsets.push_back(in.signed_varint());
     return position;
   }
@@ -77,12 +66,12 @@ void add_record(const rd_kafka_message_t& record, Messages& messages) {
   }
 }
 
-/// Reads every partition from the offsets in the checkpoint, so it joins no group's rebalances.
+/// Reads every partition from the offsets in the checkpoint.
 class KafkaInlet final : public Inlet {
  public:
   KafkaInlet(KafkaTopic topic, bool from_earliest)
       : topic_(std::move(topic)), from_earliest_(from_earliest), position_{topic_.name} {
-    check_options(topic_, kOwnedByConsumer);
+    check_options(topic_, Fetcher::owned_properties());
   }
 
   void open(const SourceContext& context) override {
@@ -94,27 +83,24 @@ class KafkaInlet final : public Inlet {
                   "`{}`. Start a new run with --fresh.",
                   position_.topic, topic_.name));
     }
-    Properties properties = kDefaults;
-    properties.insert_range(kOwnedByConsumer);
-    client_.emplace(RD_KAFKA_CONSUMER, topic_, std::move(properties));
-    surveyor_.emplace(*client_, topic_.name);
+    const auto group = topic_.properties.find("group.id");
+    surveyor_.emplace(topic_, group == topic_.properties.end() ? kDefaultGroup : group->second);
   }
 
   Backlog poll() override {
-    const auto [ends, outage] = surveyor_->latest();
-    if (position_.offsets.empty() && !from_earliest_ && !ends.empty()) {
-      position_.offsets = ends;
-      start_is_unsaved_ = true;
-    }
-    if (queues_.size() < ends.size()) assign(std::ssize(ends));
+    const Surveyor::Survey survey = surveyor_->latest();
+    Backlog backlog{.unopened = survey.ends.empty() || !survey.outage.empty(),
+                    .waiting_for = survey.outage};
+    if (survey.ends.empty()) return backlog;
+    follow(survey);
+    backlog.wants_checkpoint = start_is_unsaved_;
 
-    Backlog backlog{.unopened = ends.empty() || !outage.empty(),
-                    .wants_checkpoint = start_is_unsaved_,
-                    .waiting_for = outage};
-    for (PartitionId partition = 0; partition < ends.size(); ++partition) {
-      // One that is past the end is soon told so by the broker, unless the survey was stale.
-      if (position_.offsets[partition] != ends[partition] ||
-          rd_kafka_queue_length(queues_[partition].get()) > 0) {
+    const bool is_stale = std::chrono::steady_clock::now() >= survey.stale_at;
+    for (PartitionId partition = 0; partition < survey.ends.size(); ++partition) {
+      const std::int64_t left = survey.ends[partition] - position_.offsets[partition];
+      // Being past the end means that records came after the survey, or else that some are gone.
+      const bool is_at_end = left == 0 || (left < 0 && is_confirmed_[partition]);
+      if (is_stale || !is_at_end || fetcher_->queued(partition) > 0) {
         backlog.ready.push_back(partition);
       }
     }
@@ -124,15 +110,15 @@ class KafkaInlet final : public Inlet {
   Messages read(PartitionId partition) override {
     constexpr std::size_t kMostRecords = 16'384;
     Messages messages;
-    std::array<rd_kafka_message_t*, 64> taken{};
-    std::array<Record, taken.size()> records;
-    while (messages.byte_size() < chunk_bytes_ && messages.size() < kMostRecords) {
-      const auto count =
-          rd_kafka_consume_batch_queue(queues_[partition].get(), 0, taken.data(), taken.size());
-      if (count <= 0) break;
-      for (int index = 0; index < count; ++index) records[index].reset(taken[index]);
-      for (const Record& record : std::span(records).first(count))
-        take(*record, partition, messages);
+    const auto receive = [&](const rd_kafka_message_t& record) {
+      if (messages.size() == 0 && record.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        const std::size_t expected = std::min(fetcher_->queued(partition), kMostRecords) + 1;
+        messages.reserve(expected, record.len + record.key_len, chunk_bytes_);
+      }
+      take(record, partition, messages);
+    };
+    while (fetcher_->take(partition, receive)) {
+      if (messages.byte_size() >= chunk_bytes_ || messages.size() >= kMostRecords) break;
     }
     if (messages.size() > 0) messages.source = message("{}/{}", topic_.name, partition);
     return messages;
@@ -144,7 +130,7 @@ class KafkaInlet final : public Inlet {
   }
 
   void acknowledge(std::string_view snapshot) override {
-    std::map<int, std::int64_t> offsets;
+    Offsets offsets;
     for (int partition = 0; const std::int64_t offset : Position::of(snapshot).offsets) {
       if (offset >= 0) offsets[partition] = offset;
       ++partition;
@@ -153,23 +139,26 @@ class KafkaInlet final : public Inlet {
   }
 
  private:
-  void assign(std::int64_t partitions) {
+  /// Sees to it that each of the topic's partitions is being fetched.
+  void follow(const Surveyor::Survey& survey) {
     std::vector<std::int64_t>& offsets = position_.offsets;
-    if (std::ssize(offsets) < partitions) offsets.resize(partitions, RD_KAFKA_OFFSET_BEGINNING);
-    std::map<int, std::int64_t> added;
-    for (auto partition = static_cast<int>(queues_.size()); partition < partitions; ++partition) {
-      queues_.emplace_back(
-          rd_kafka_queue_get_partition(client_->get(), topic_.name.c_str(), partition));
-      // Or its records would go to the one queue that all partitions share.
-      rd_kafka_queue_forward(queues_.back().get(), nullptr);
-      added[partition] = offsets[partition];
+    if (position_.topic_id.empty()) {
+      position_.topic_id = survey.topic_id;
+      if (!from_earliest_) offsets = survey.ends;
+      start_is_unsaved_ = !from_earliest_;
+    } else if (position_.topic_id != survey.topic_id) {
+      throw JobError(
+          message("the topic `{}` is not the one that the job has been reading: it was made anew, "
+                  "or this is another cluster. Start a new run with --fresh.",
+                  topic_.name));
     }
-    const Owned<rd_kafka_error_t, rd_kafka_error_destroy> error(
-        rd_kafka_incremental_assign(client_->get(), places(topic_.name, added).get()));
-    if (error) {
-      throw JobError(message("cannot read the topic `{}`: {}.", topic_.name,
-                             rd_kafka_error_string(error.get())));
+    if (fetcher_ && fetcher_->partitions() >= survey.ends.size()) {
+      fetcher_->client().serve(0);
+      return;
     }
+    offsets.resize(std::max(offsets.size(), survey.ends.size()), RD_KAFKA_OFFSET_BEGINNING);
+    is_confirmed_.resize(offsets.size());
+    fetcher_.emplace(topic_, offsets, 16 * chunk_bytes_);
   }
 
   void take(const rd_kafka_message_t& record, PartitionId partition, Messages& messages) {
@@ -178,11 +167,18 @@ class KafkaInlet final : public Inlet {
       case RD_KAFKA_RESP_ERR_NO_ERROR:
         add_record(record, messages);
         next = record.offset + 1;
+        is_confirmed_[partition] = true;
         return;
-      // The end may lie past the last record, since transactions' markers take up offsets.
-      case RD_KAFKA_RESP_ERR__PARTITION_EOF: next = std::max(next, record.offset); return;
-      // The surveyor tells whether these last.
+      case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+        // The end may lie past the last record, since transactions' markers take up offsets.
+        next = std::max(next, record.offset);
+        is_confirmed_[partition] = true;
+        return;
       case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+        fetcher_->client().check(record.err);
+        return;
+      // The surveyor tells whether these last.
+      case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID:
       case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
       case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
       case RD_KAFKA_RESP_ERR__TRANSPORT:
@@ -190,7 +186,7 @@ class KafkaInlet final : public Inlet {
       case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
         throw JobError(message(
             "partition {} of the topic `{}` no longer has offset {}, where the job had got to: its "
-            "records expired unread, or the topic was replaced. Start a new run with --fresh.",
+            "records expired unread, or the brokers lost some. Start a new run with --fresh.",
             partition, topic_.name, next));
       default:
         throw JobError(message("cannot read partition {} of the topic `{}` at offset {}: {}.",
@@ -204,8 +200,9 @@ class KafkaInlet final : public Inlet {
   /// A crash now would let a run that starts at the newest record start later.
   bool start_is_unsaved_ = false;
   std::int64_t chunk_bytes_ = 0;
-  std::optional<Client> client_;
-  std::vector<Queue> queues_;
+  /// For each partition, whether the broker has accepted the offset that this process began at.
+  std::vector<bool> is_confirmed_;
+  std::optional<Fetcher> fetcher_;
   std::optional<Surveyor> surveyor_;
 };
 

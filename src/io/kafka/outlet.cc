@@ -1,11 +1,12 @@
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "host/clock.h"
 #include "io/kafka/client.h"
+#include "io/kafka/topic_rules.h"
 #include "io/reruns/rerun_rules.h"
 #include "millrace/errors.h"
 
@@ -23,24 +24,6 @@ Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> stable_offsets_onl
       rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS);
   client.check(rd_kafka_AdminOptions_set_require_stable_offsets(options, 1));
   return {options, {}};
-}
-
-/// The topic's `max.message.bytes`, if this user may ask for it.
-std::optional<std::int64_t> largest_batch(Client& client, const std::string& topic) {
-  const Event answer = client.ask([&](rd_kafka_queue_t* answers) {
-    auto* resource = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str());
-    rd_kafka_DescribeConfigs(client.get(), &resource, 1, nullptr, answers);
-    rd_kafka_ConfigResource_destroy(resource);
-  });
-  std::size_t count = 0;
-  const rd_kafka_ConfigResource_t* resource = *rd_kafka_DescribeConfigs_result_resources(
-      rd_kafka_event_DescribeConfigs_result(answer.get()), &count);
-  const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(resource, &count);
-  for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
-    if (std::string_view(rd_kafka_ConfigEntry_name(entry)) != "max.message.bytes") continue;
-    return std::stoll(rd_kafka_ConfigEntry_value(entry));
-  }
-  return std::nullopt;
 }
 
 /// Commits each run of epochs in one transaction, together with the last epoch's number. That is
@@ -71,7 +54,12 @@ class KafkaOutlet final : public Outlet {
 
   std::vector<Rejection> send(Epoch /*epoch*/, const Messages& messages) override {
     std::vector<Rejection> rejections;
+    const Timestamp now = system_time();
     for (RowId index = 0; index < messages.size(); ++index) {
+      if (std::optional<std::string> breach = rules_.breach(messages[index], now)) {
+        rejections.push_back({index, Failure::rejected, *std::move(breach)});
+        continue;
+      }
       rd_kafka_resp_err_t code = produce(messages, index);
       for (; code == RD_KAFKA_RESP_ERR__QUEUE_FULL; code = produce(messages, index)) flush();
       if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
@@ -92,7 +80,7 @@ class KafkaOutlet final : public Outlet {
     const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group(
         rd_kafka_consumer_group_metadata_new(id_.c_str()));
     client_->check(rd_kafka_send_offsets_to_transaction(
-        client_->get(), places(topic_.name, {{0, last}}).get(), group.get(), kStalledMs));
+        client_->get(), client_->places({{0, last}}).get(), group.get(), kStalledMs));
     client_->check(rd_kafka_commit_transaction(client_->get(), kStalledMs));
     committed_ = last;
     is_settled_ = true;
@@ -113,16 +101,13 @@ class KafkaOutlet final : public Outlet {
                           {"partitioner", "murmur2_random"},
                           {"queue.buffering.max.kbytes", "65536"},
                           {"retry.backoff.ms", "10"}};
-    // Knowing the limit, the client refuses a large message alone, where a broker fails its batch.
     if (!trusted_) {
       Client asker(RD_KAFKA_PRODUCER, topic_, {});
       asker.count_partitions();
-      largest_batch_ = largest_batch(asker, topic_.name);
+      rules_ = TopicRules(asker);
     }
-    if (largest_batch_) {
-      constexpr std::int64_t kBatchHeader = 61;
-      const std::int64_t most = std::clamp(*largest_batch_ - kBatchHeader, kKiB, 64 * kMiB);
-      properties["message.max.bytes"] = std::to_string(most);
+    if (const auto most = rules_.largest_message()) {
+      properties["message.max.bytes"] = std::to_string(*most);
     }
     client_.emplace(RD_KAFKA_PRODUCER, topic_, std::move(properties), trusted_);
     client_->count_partitions();
@@ -134,7 +119,7 @@ class KafkaOutlet final : public Outlet {
   Epoch recorded_epoch() {
     const Event answer = client_->ask([&](rd_kafka_queue_t* answers) {
       auto* request =
-          rd_kafka_ListConsumerGroupOffsets_new(id_.c_str(), places(topic_.name, {{0, 0}}).get());
+          rd_kafka_ListConsumerGroupOffsets_new(id_.c_str(), client_->places({{0, 0}}).get());
       rd_kafka_ListConsumerGroupOffsets(client_->get(), &request, 1,
                                         stable_offsets_only(*client_).get(), answers);
       rd_kafka_ListConsumerGroupOffsets_destroy(request);
@@ -167,8 +152,8 @@ class KafkaOutlet final : public Outlet {
     const rd_kafka_resp_err_t code = rd_kafka_producev(
         client_->get(), RD_KAFKA_VTYPE_RKT, client_->topic(), RD_KAFKA_VTYPE_MSGFLAGS,
         RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE,
-        payload.data(), payload.size(), RD_KAFKA_VTYPE_TIMESTAMP, std::max<std::int64_t>(millis, 0),
-        RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END);
+        payload.data(), payload.size(), RD_KAFKA_VTYPE_TIMESTAMP, millis, RD_KAFKA_VTYPE_HEADERS,
+        headers.get(), RD_KAFKA_VTYPE_END);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) std::ignore = headers.release();
     return code;
   }
@@ -185,7 +170,7 @@ class KafkaOutlet final : public Outlet {
   KafkaTopic topic_;
   /// Of both the transactions and the group.
   std::string id_;
-  std::optional<std::int64_t> largest_batch_;
+  TopicRules rules_;
   std::optional<Client> client_;
   bool trusted_ = false;
   /// No transaction is open or in doubt.

@@ -1,15 +1,24 @@
 #include "io/kafka/surveyor.h"
 
+#include <condition_variable>
 #include <span>
 #include <utility>
 
 #include "millrace/errors.h"
 
 namespace millrace::kafka {
+namespace {
 
-Surveyor::Surveyor(Client& client, std::string topic)
-    : client_(client),
-      topic_(std::move(topic)),
+/// Often enough to find a backlog before the engine takes its partition for idle.
+constexpr std::chrono::milliseconds kSurveyInterval{500};
+/// Sending the offsets again makes up for a failure, and keeps Kafka from forgetting them.
+constexpr int kSurveysPerReminder = 20;
+
+}  // namespace
+
+Surveyor::Surveyor(const KafkaTopic& topic, std::string group)
+    : client_(RD_KAFKA_CONSUMER, topic, {}),
+      group_(std::move(group)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 Surveyor::Survey Surveyor::latest() {
@@ -18,23 +27,32 @@ Surveyor::Survey Surveyor::latest() {
   return survey_;
 }
 
-void Surveyor::commit(std::map<int, std::int64_t> offsets) {
+void Surveyor::commit(Offsets offsets) {
   const std::scoped_lock lock(mutex_);
-  unsent_ = std::move(offsets);
+  committed_ = std::move(offsets);
 }
 
 void Surveyor::run(const std::stop_token& stop) {
-  // Often enough to find a backlog before the engine takes its partition for idle.
-  constexpr std::chrono::milliseconds kInterval{500};
+  const Queue answers(rd_kafka_queue_new(client_.get()));
   std::condition_variable_any stopped;
+  Offsets sent;
   try {
-    while (!stop.stop_requested()) {
+    for (std::int64_t surveys = 0;; ++surveys) {
       Survey found = survey();
       std::unique_lock lock(mutex_);
       survey_ = std::move(found);
-      stopped.wait_for(lock, stop, kInterval, [] { return false; });
+      const bool is_last =
+          stopped.wait_for(lock, stop, kSurveyInterval, [&] { return stop.stop_requested(); });
+      const Offsets offsets = committed_;
       lock.unlock();
-      if (survey_.outage.empty()) send_offsets();
+
+      const bool is_due = offsets != sent || is_last || surveys % kSurveysPerReminder == 0;
+      if (is_due && !offsets.empty() && survey_.outage.empty()) {
+        while (Event(rd_kafka_queue_poll(answers.get(), 0))) continue;
+        send_offsets(sent = offsets, answers.get());
+        if (is_last) std::ignore = Event(rd_kafka_queue_poll(answers.get(), kPatienceMs));
+      }
+      if (is_last) return;
     }
   } catch (...) {
     const std::scoped_lock lock(mutex_);
@@ -44,13 +62,14 @@ void Surveyor::run(const std::stop_token& stop) {
 
 Surveyor::Survey Surveyor::survey() {
   try {
-    std::map<int, std::int64_t> wanted;
+    Offsets wanted;
     for (int partition = client_.count_partitions(); partition-- > 0;) {
       wanted[partition] = RD_KAFKA_OFFSET_END;
     }
-    const Places ends = places(topic_, wanted);
+    Survey found{.topic_id = client_.topic_id(),
+                 .stale_at = std::chrono::steady_clock::now() + 3 * kSurveyInterval};
+    const Places ends = client_.places(wanted);
     client_.check(rd_kafka_offsets_for_times(client_.get(), ends.get(), kPatienceMs));
-    Survey found;
     for (const rd_kafka_topic_partition_t& end : std::span(ends->elems, ends->cnt)) {
       client_.check(end.err);
       if (end.offset < 0) client_.check(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
@@ -58,24 +77,16 @@ Surveyor::Survey Surveyor::survey() {
     }
     return found;
   } catch (const Unavailable& fault) {
-    return {.ends = survey_.ends, .outage = fault.what()};
+    return {.topic_id = survey_.topic_id, .ends = survey_.ends, .outage = fault.what()};
   }
 }
 
-void Surveyor::send_offsets() {
-  std::unique_lock lock(mutex_);
-  const std::map<int, std::int64_t> offsets = std::exchange(unsent_, {});
-  lock.unlock();
-  if (offsets.empty()) return;
-  try {
-    client_.ask([&](rd_kafka_queue_t* answers) {
-      rd_kafka_commit_queue(client_.get(), places(topic_, offsets).get(), answers, nullptr,
-                            nullptr);
-    });
-  } catch (const Unavailable&) {
-    lock.lock();
-    if (unsent_.empty()) unsent_ = offsets;
-  }
+// As an administrator would, since a consumer with a commit unanswered is slow to close.
+void Surveyor::send_offsets(const Offsets& offsets, rd_kafka_queue_t* answers) {
+  auto* request =
+      rd_kafka_AlterConsumerGroupOffsets_new(group_.c_str(), client_.places(offsets).get());
+  rd_kafka_AlterConsumerGroupOffsets(client_.get(), &request, 1, nullptr, answers);
+  rd_kafka_AlterConsumerGroupOffsets_destroy(request);
 }
 
 }  // namespace millrace::kafka

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <condition_variable>
+#include <chrono>
 #include <cstdint>
 #include <exception>
-#include <map>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -13,35 +12,39 @@
 
 namespace millrace::kafka {
 
-/// Does a consumer's slow errands on a thread of its own. It keeps asking where each partition
-/// ends, which also finds new partitions and outages, and tells the group how far the job has got.
+/// Does a consumer's slow errands, with a thread and connections of its own. It keeps asking where
+/// each partition ends, which also finds new partitions and outages, and tells the group how far
+/// the job has got.
 class Surveyor {
  public:
   struct Survey {
+    std::string topic_id;
     /// For each partition, the offset after its last stable record. Empty until first known.
     std::vector<std::int64_t> ends;
-    /// Why `ends` is out of date, if it is.
+    /// From then on, `ends` no longer confirms that a partition has been read to its end.
+    std::chrono::steady_clock::time_point stale_at;
+    /// Why the last attempt failed, if it did.
     std::string outage;
   };
 
-  Surveyor(Client& client, std::string topic);
+  Surveyor(const KafkaTopic& topic, std::string group);
 
   /// Throws any lasting fault.
   Survey latest();
   /// The offsets are only for lag monitors, so nothing waits for this or fails with it.
-  void commit(std::map<int, std::int64_t> offsets);
+  void commit(Offsets offsets);
 
  private:
   void run(const std::stop_token& stop);
   Survey survey();
-  void send_offsets();
+  void send_offsets(const Offsets& offsets, rd_kafka_queue_t* answers);
 
-  Client& client_;
-  std::string topic_;
+  Client client_;
+  std::string group_;
   std::mutex mutex_;
   Survey survey_;
   std::exception_ptr fault_;
-  std::map<int, std::int64_t> unsent_;
+  Offsets committed_;
   std::jthread thread_;
 };
 
