@@ -1,2 +1,3 @@
-add_executable(bench-kafka-client kafka_client.cc)
-target_link_libraries(bench-kafka-client PRIVATE external::rdkafka)
+# It gets Millrace's allocator, so that the comparison is of readers alone.
+add_executable(bench-kafka-client kafka_client.cc ../src/cli/allocator.cc)
+target_link_libraries(bench-kafka-client PRIVATE external::mimalloc external::rdkafka)

@@ -3,13 +3,14 @@
   rate      a backlog read by Millrace, beside bare librdkafka and the same lines in a file
   latency   from producing an event to seeing it in DuckDB, under a steady load
 
-Run it in `make shell`, after `make build`: python bench/kafka.py rate
+Run it in `make shell`, after `make build`: python bench/kafka.py [rate] [latency]
 """
 
 import argparse
 import importlib
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 MILLRACE = ROOT / "build/bin/millrace"
@@ -35,6 +36,24 @@ def output(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    printed: bytes
+
+
+def cost_of(*command: object) -> Cost:
+    """Of a whole process, from start to exit."""
+
+    def cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    began, spent = time.perf_counter(), cpu()
+    done = subprocess.run([str(word) for word in command], check=True, capture_output=True)
+    return Cost(time.perf_counter() - began, cpu() - spent, done.stdout)
+
+
 def write_pipeline(*steps: Step) -> None:
     pipeline = {"pipeline": {"type": "chain", "transforms": steps}}
     Path("pipeline.yaml").write_text(json.dumps(pipeline))
@@ -50,37 +69,35 @@ def to_table() -> Step:
     return {"type": "WriteToDuckDB", "config": config}
 
 
-def time_reading(source: Step, keep: str, events: int, kept: int) -> float:
-    """Seconds for a whole process that reads everything and writes next to nothing."""
-    write_pipeline(source, {"type": "Filter", "config": {"keep": keep}}, to_table())
-    began = time.perf_counter()
-    flags = ("--fresh", "--catch-up", "--report", "report.json")
-    subprocess.run([MILLRACE, "run", "pipeline.yaml", *flags], check=True, capture_output=True)
-    seconds = time.perf_counter() - began
-    assert json.loads(Path("report.json").read_text())["read"] == events
-    assert query("SELECT count(*) AS n FROM out")["n"] == kept
-    return seconds
+def time_reading(source: Step, keep: str, events: int, kept: int) -> Cost:
+    """A job that reads everything and prints next to nothing."""
+    printer = {"type": "WriteToJson", "config": {"path": "-"}}
+    write_pipeline(source, {"type": "Filter", "config": {"keep": keep}}, printer)
+    cost = cost_of(MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up", "--report=report")
+    assert json.loads(Path("report").read_text())["read"] == events
+    assert cost.printed.count(b"\n") == kept
+    return cost
 
 
-def rate(topic: Any, events: int) -> None:
+def rate(topic: Any, events: int, runs: int) -> None:
     innings = events // 120
     events = innings * 120
     with open("events.jsonl", "wb") as file:
         command = [str(MILLRACE), "generate", "deliveries", f"--innings={innings}", "--invalid=0"]
         subprocess.run(command, stdout=file, check=True)
     with open("events.jsonl", "rb") as lines:
-        topic.publish(line.rstrip() for line in lines)
+        subprocess.run([CLIENT, "load", topic.server.address, topic.name], stdin=lines, check=True)
+    os.sync()
 
-    def bare() -> float:
-        began = time.perf_counter()
-        count = output(CLIENT, "consume", topic.server.address, topic.name, PARTITIONS)
-        assert int(count) == events
-        return time.perf_counter() - began
+    def bare() -> Cost:
+        cost = cost_of(CLIENT, "consume", topic.server.address, topic.name, PARTITIONS)
+        assert int(cost.printed) == events
+        return cost
 
     raw = {"type": "ReadFromKafka", "config": {**topic.where, "format": "RAW"}}
     parsed = {"type": "ReadFromKafka", "config": {**topic.where, "schema": DELIVERY}}
     from_file = {"type": "ReadFromJson", "config": {"path": "events.jsonl", "schema": DELIVERY}}
-    readers: dict[str, Callable[[], float]] = {
+    readers: dict[str, Callable[[], Cost]] = {
         "bare librdkafka": bare,
         "Millrace, RAW": lambda: time_reading(raw, "payload IS NULL", events, 0),
         "Millrace, JSON": lambda: time_reading(parsed, "delivery_id <= 100", events, 100),
@@ -88,12 +105,13 @@ def rate(topic: Any, events: int) -> None:
             from_file, "delivery_id <= 100", events, 100
         ),
     }
-    runs = [{name: read() for name, read in readers.items()} for _ in range(3)]
-    medians = {name: statistics.median(run[name] for run in runs) for name in readers}
-    print(f"{events:,} events in {PARTITIONS} partitions; whole processes, medians of three")
-    for name, seconds in medians.items():
-        share = medians["bare librdkafka"] / seconds
-        print(f"{name:28}{seconds:7.2f} s{events / seconds:13,.0f} a second{share:7.0%}")
+    costs = [{name: read() for name, read in readers.items()} for _ in range(runs)]
+    medians = {name: statistics.median_low(run[name] for run in costs) for name in readers}
+    print(f"{events:,} events in {PARTITIONS} partitions; whole processes, medians of {runs}")
+    for name, (seconds, cpu, _) in medians.items():
+        share = medians["bare librdkafka"].seconds / seconds
+        speed = f"{events / seconds:13,.0f} a second{share:7.0%}"
+        print(f"{name:28}{seconds:6.2f} s{speed}{cpu / events * 1e9:8.0f} ns of CPU each")
 
 
 def latency(topic: Any, per_second: int, seconds: int) -> None:
@@ -101,17 +119,20 @@ def latency(topic: Any, per_second: int, seconds: int) -> None:
     schema = "id:INT64, sent:INT64, text:STRING"
     source = {"type": "ReadFromKafka", "config": {**topic.where, "schema": schema}}
     write_pipeline(source, to_table())
-    subprocess.run([MILLRACE, "run", "pipeline.yaml", "--catch-up"], check=True)
+    subprocess.run([MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up"], check=True)
     job = subprocess.Popen([MILLRACE, "run", "pipeline.yaml", "--checkpoint-interval", "100ms"])
     events = per_second * seconds
     sightings: list[tuple[int, int]] = []
+    query_ms: list[float] = []
     try:
         time.sleep(1)
         load = (CLIENT, "produce", topic.server.address, topic.name, per_second, events)
         with subprocess.Popen([str(word) for word in load]) as producer:
             while not sightings or sightings[-1][0] < events:
                 assert job.poll() is None and not producer.poll()
+                began = time.perf_counter()
                 rows = query("SELECT count(*) AS n FROM out")["n"]
+                query_ms.append((time.perf_counter() - began) * 1000)
                 if not sightings or rows > sightings[-1][0]:
                     sightings.append((rows, time.time_ns() // 1000))
                 time.sleep(0.01)
@@ -129,27 +150,29 @@ def latency(topic: Any, per_second: int, seconds: int) -> None:
     assert answer["n"] == answer["ids"] == events
     print(f"{per_second:,} events a second for {seconds} s, with 100 ms checkpoints")
     print("p50 {:.0f} ms, p99 {:.0f} ms, most {:.0f} ms".format(*answer["ms"]))
+    print(f"That includes polling with `millrace sql`, {statistics.median(query_ms):.0f} ms a time")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("benchmark", choices=("rate", "latency"))
+    parser.add_argument("benchmarks", nargs="*", choices=("rate", "latency"))
     parser.add_argument("--events", type=int, default=6_000_000, help="for rate")
+    parser.add_argument("--runs", type=int, default=3, help="for rate")
     parser.add_argument("--per-second", type=int, default=50_000, help="for latency")
-    parser.add_argument("--seconds", type=int, default=30, help="for latency")
+    parser.add_argument("--seconds", type=int, default=20, help="for latency")
     options = parser.parse_args()
 
     sys.path.insert(0, str(ROOT / "tests"))
     server = importlib.import_module("services.kafka").Kafka
     with tempfile.TemporaryDirectory() as folder, server(Path(folder, "kafka")) as kafka:
         os.chdir(folder)
-        topic = kafka.new_topic(PARTITIONS)
-        if options.benchmark == "rate":
-            rate(topic, options.events)
-        else:
-            latency(topic, options.per_second, options.seconds)
+        chosen = options.benchmarks or ("rate", "latency")
+        if "rate" in chosen:
+            rate(kafka.new_topic(PARTITIONS), options.events, options.runs)
+        if "latency" in chosen:
+            latency(kafka.new_topic(PARTITIONS), options.per_second, options.seconds)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 // librdkafka and nothing else, for kafka.py.
 //
 //   client consume SERVERS TOPIC PARTITIONS        reads to the end, and prints how many records
+//   client load SERVERS TOPIC                      sends each line of its input
 //   client produce SERVERS TOPIC PER_SECOND COUNT  sends events that say when they were due
 
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <iostream>
 #include <span>
 #include <string>
 #include <thread>
@@ -53,11 +56,36 @@ int consume(const char* servers, const char* topic, int partitions) {
   return 0;
 }
 
-int produce(const char* servers, const char* name, long per_second, long count) {
-  rd_kafka_t* client = connect(RD_KAFKA_PRODUCER, {{"bootstrap.servers", servers},
-                                                   {"enable.idempotence", "true"},
-                                                   {"queue.buffering.max.messages", "0"}});
-  rd_kafka_topic_t* topic = rd_kafka_topic_new(client, name, nullptr);
+class Producer {
+ public:
+  Producer(const char* servers, const char* topic)
+      : client_(connect(RD_KAFKA_PRODUCER,
+                        {{"bootstrap.servers", servers}, {"enable.idempotence", "true"}})),
+        topic_(rd_kafka_topic_new(client_, topic, nullptr)) {}
+
+  void send(std::string& value) {
+    while (rd_kafka_produce(topic_, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data(),
+                            value.size(), nullptr, 0, nullptr) != 0) {
+      if (rd_kafka_last_error() != RD_KAFKA_RESP_ERR__QUEUE_FULL) std::abort();
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+
+  /// Returns the exit status.
+  int finish() { return rd_kafka_flush(client_, 60'000) == RD_KAFKA_RESP_ERR_NO_ERROR ? 0 : 1; }
+
+ private:
+  rd_kafka_t* client_;
+  rd_kafka_topic_t* topic_;
+};
+
+int load(Producer producer) {
+  std::ios::sync_with_stdio(false);
+  for (std::string line; std::getline(std::cin, line);) producer.send(line);
+  return producer.finish();
+}
+
+int produce(Producer producer, long per_second, long count) {
   const auto now = [] {
     return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
   };
@@ -69,18 +97,16 @@ int produce(const char* servers, const char* name, long per_second, long count) 
     std::string event = R"({"id":)" + std::to_string(id) + R"(,"sent":)" +
                         std::to_string(due.time_since_epoch().count()) + R"(,"text":")" +
                         std::string(120, 'x') + R"("})";
-    if (rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, event.data(),
-                         event.size(), nullptr, 0, nullptr) != 0) {
-      return 1;
-    }
+    producer.send(event);
   }
-  return rd_kafka_flush(client, 60'000) == RD_KAFKA_RESP_ERR_NO_ERROR ? 0 : 1;
+  return producer.finish();
 }
 
 }  // namespace
 
 int main(int count, char** words) {
+  if (count == 4) return load({words[2], words[3]});
   if (count == 5) return consume(words[2], words[3], std::stoi(words[4]));
-  if (count == 6) return produce(words[2], words[3], std::stol(words[4]), std::stol(words[5]));
+  if (count == 6) return produce({words[2], words[3]}, std::stol(words[4]), std::stol(words[5]));
   return 2;
 }
