@@ -25,7 +25,7 @@ demo: build
 
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS)
+	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS) --dist loadgroup
 
 # Runs the servers that the connectors are tested against: all of them, or SERVERS="postgres".
 services: $(MILLRACE_ENV)/.complete

@@ -21,4 +21,15 @@ def server_fixture(kind):
     return running
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives all of a server's tests to one worker, so that it is started once."""
+    servers = all_servers().keys()
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        adapted = (getattr(each, "server_name", None) for each in parameters)
+        if used := servers & {*item.fixturenames, *adapted}:
+            item.add_marker(pytest.mark.xdist_group(min(used)))
+
+
 globals().update({name: server_fixture(kind) for name, kind in all_servers().items()})
