@@ -1,10 +1,12 @@
 """The formats and options that the brokers share."""
 
+import os
+import re
 import subprocess
 
 import pytest
 from support.streaming import counts
-from support.workspace import step, to_table
+from support.workspace import ROOT, step, to_table
 
 ORDER = """
 syntax = "proto3";
@@ -65,6 +67,32 @@ def test_protobuf_messages_become_typed_rows(work, kafka, protoc):
     assert work.rows("SELECT kind, hex(raw) FROM dead_letters") == [("malformed", "0AFF")]
 
 
+def test_protobuf_from_a_newer_producer_loses_nothing_unseen(work, kafka, protoc):
+    newer = ORDER.replace("PAID = 1;", "PAID = 1; SENT = 2;").replace(
+        "2; }\n  int64", "2; bool gift = 3; }\n  int64"
+    )
+    work.write("order.proto", newer.replace("= 10;", "= 10; int32 tip = 11;"))
+    topic = kafka.new_topic()
+    topic.publish([protoc("--encode=shop.Order", given=b"state: SENT tip: 5 lines {gift: true}")])
+
+    report = read(work, topic, **PROTO)
+
+    assert work.rows("SELECT state FROM out") == [("2",)]
+    assert counts(report, "unknown field #11") == counts(report, "unknown field lines.#3") == 1
+
+
+def test_a_json_message_is_not_completed_by_the_next(work, kafka):
+    topic = kafka.new_topic()
+    whole = '{"id":12,"text":"ab","real":1.5,"flag":true}'
+    halves = [half for cut in range(1, len(whole)) for half in (whole[:cut], whole[cut:])]
+    topic.publish([*halves, whole + whole, f" {whole}\n"])
+
+    report = read(work, topic, schema="id:INT64, text:STRING, real:FLOAT64, flag:BOOL")
+
+    assert work.rows("FROM out") == [(12, "ab", 1.5, True)]
+    assert sum(report["dead_letters"].values()) == len(halves) + 1
+
+
 def test_rows_become_protobuf_unless_they_do_not_fit(work, kafka, protoc):
     topic = kafka.new_topic()
     rows = [{"count": 2**31}, {"count": 5, "placed_at": "1970-01-01T00:01:00Z"}]
@@ -114,6 +142,11 @@ def to_kafka(**config):
     return [step("Create", elements=[{"id": 1, "nope": 2}]), step("WriteToKafka", **KAFKA | config)]
 
 
+def to_pubsub(**config):
+    sink = step("WriteToPubSub", topic="projects/p/topics/t", **config)
+    return [step("Create", elements=[{"id": 1, "text": "a"}]), sink]
+
+
 def from_pubsub(**config):
     return [step("ReadFromPubSub", format="RAW", **config), to_table("out")]
 
@@ -132,6 +165,7 @@ def from_pubsub(**config):
         (to_kafka(**PROTO), "has no field `nope`"),
         (to_kafka(format="RAW"), "is one field"),
         (to_kafka(publish_time_field="id"), "must be a TIMESTAMP"),
+        (to_pubsub(attributes=["id"], id_attribute="id"), "would hide the field"),
         (from_pubsub(), "either a `subscription` or a `topic`"),
         (from_pubsub(subscription="orders"), "projects/PROJECT/subscriptions/NAME"),
     ],
@@ -141,3 +175,13 @@ def test_check_refuses_what_cannot_work(work, protoc, steps, complaint):
     work.pipeline(*steps)
 
     assert complaint in work.call("check", "pipeline.yaml", status=2).stderr
+
+
+@pytest.mark.parametrize("page", ["kafka.md", "pubsub.md"])
+def test_the_manuals_pipeline_is_valid(work, page):
+    manual = (ROOT / "docs/connectors" / page).read_text()
+    work.write("pipeline.yaml", re.search("```yaml\n(.*?)```", manual, re.DOTALL)[1])
+
+    plan = work.call("check", "pipeline.yaml", env=os.environ | {"KAFKA_PASSWORD": "secret"})
+
+    assert "total" in plan.stdout

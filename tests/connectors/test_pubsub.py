@@ -154,6 +154,17 @@ def test_only_rows_over_the_limits_are_dead_letters(work, topic):
     assert letters == [("rejected", 3), ("rejected", 5)]
 
 
+def test_an_attribute_that_is_not_text_is_a_dead_letter(work, topic):
+    rows = [{"id": 1, "tag": "/w=="}, {"id": 2, "tag": "YQ=="}]
+    source = step("Create", elements=rows, schema="id:INT64, tag:BYTES")
+    work.pipeline(source, write(topic, attributes=["tag"]))
+
+    work.run()
+
+    assert ids_in(topic) == [2]
+    assert work.rows("SELECT reason FROM dead_letters") == [("the attribute `tag` is not UTF-8",)]
+
+
 def test_lasting_faults_end_the_job_and_are_named(work, pubsub, topic):
     def failure(*steps):
         work.pipeline(*steps)

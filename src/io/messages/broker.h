@@ -32,6 +32,8 @@ class Outlet {
 
   /// "the Kafka topic `orders`".
   virtual std::string describe() const = 0;
+  /// Those that it gives every message itself.
+  virtual std::vector<std::string> own_attributes() const { return {}; }
   virtual void open(const SinkContext& context) = 0;
 
   /// Returns the last epoch that has been committed.

@@ -15,7 +15,16 @@ namespace {
 class MessageSink final : public Sink, Destination {
  public:
   MessageSink(std::unique_ptr<Outlet> outlet, const MessageWriting& options, SchemaPtr schema)
-      : outlet_(std::move(outlet)), schema_(std::move(schema)), encoder_(options, *schema_) {}
+      : outlet_(std::move(outlet)), schema_(std::move(schema)), encoder_(options, *schema_) {
+    for (const std::string& name : outlet_->own_attributes()) {
+      if (!std::ranges::contains(options.fields.attributes, name)) continue;
+      throw PipelineError(
+          message("the sink sets the attribute `{}` itself, which would hide the field of that "
+                  "name. Rename one of them.",
+                  name),
+          name);
+    }
+  }
 
   bool can_reject() const override { return true; }
   std::string describe() const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -44,6 +45,14 @@ class Messages {
   Timestamp arrival;
   /// For the ledger: what was left out, such as redeliveries.
   std::map<std::string, std::int64_t> counts;
+
+  /// Makes room for up to `count` messages of about `size` bytes, until they come to `most_bytes`.
+  void reserve(std::size_t count, std::size_t size, std::size_t most_bytes) {
+    count = std::min(count, most_bytes / (size + 1));
+    count += count / 8;
+    messages_.reserve(count);
+    bytes_.reserve(count * size);
+  }
 
   /// Copies the bytes into the batch.
   Slice keep(std::string_view bytes) {

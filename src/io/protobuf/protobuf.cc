@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <vector>
 
+#include <absl/strings/escaping.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/json/json.h>
@@ -71,6 +73,33 @@ class SchemaWriter {
   int fields_ = 0;
 };
 
+/// Gathers the encodings of the fields that the descriptor lacks, by their paths.
+void find_unknown_fields(const pb::Message& value, const std::string& path,
+                         std::map<std::string, std::string>& found) {
+  const pb::Reflection& reflection = *value.GetReflection();
+  const pb::UnknownFieldSet& unknown = reflection.GetUnknownFields(value);
+  for (int index = 0; index < unknown.field_count(); ++index) {
+    pb::UnknownFieldSet one;
+    one.AddField(unknown.field(index));
+    std::string bytes;
+    std::ignore = one.SerializeToString(&bytes);
+    found[message("{}#{}", path, unknown.field(index).number())] += bytes;
+  }
+  std::vector<const pb::FieldDescriptor*> fields;
+  reflection.ListFields(value, &fields);
+  for (const pb::FieldDescriptor* field : fields) {
+    if (field->message_type() == nullptr) continue;
+    const std::string inner = message("{}{}.", path, field->name());
+    if (!field->is_repeated()) {
+      find_unknown_fields(reflection.GetMessage(value, field), inner, found);
+      continue;
+    }
+    for (int index = 0; index < reflection.FieldSize(value, field); ++index) {
+      find_unknown_fields(reflection.GetRepeatedMessage(value, field, index), inner, found);
+    }
+  }
+}
+
 class DynamicType final : public ProtoType {
  public:
   DynamicType(const std::string& path, const std::string& message_name) {
@@ -115,6 +144,13 @@ class DynamicType final : public ProtoType {
         *value, &json,
         {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true});
     if (!status.ok()) return std::unexpected(std::string(status.message()));
+    std::map<std::string, std::string> unknown;
+    find_unknown_fields(*value, "", unknown);
+    for (const auto& [path, encoding] : unknown) {
+      json.pop_back();
+      json += message(R"({}"{}":"{}")", json == "{" ? "" : ",", path, absl::Base64Escape(encoding));
+      json += '}';
+    }
     return json;
   }
 

@@ -50,6 +50,7 @@ class PubSubInlet final : public Inlet {
 
   void open(const SourceContext& context) override {
     chunk_bytes_ = context.chunk_bytes;
+    seen_.allow_memory(24 * chunk_bytes_);
     if (!context.snapshot.empty()) {
       resume(context.snapshot);
     } else if (options_.topic.empty()) {

@@ -1,6 +1,8 @@
 #include <map>
 #include <utility>
 
+#include <simdjson.h>
+
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -34,6 +36,7 @@ std::optional<std::string> breach_of_limits(const Message& sent) {
   }
   for (const auto& [name, value] : sent.attributes) {
     if (value.size() > 1024) return message("the attribute `{}` is longer than 1,024 bytes", name);
+    if (!simdjson::validate_utf8(value)) return message("the attribute `{}` is not UTF-8", name);
   }
   return std::nullopt;
 }
@@ -49,6 +52,10 @@ class PubSubOutlet final : public Outlet {
   }
 
   std::string describe() const override { return message("the Pub/Sub topic {}", options_.topic); }
+
+  std::vector<std::string> own_attributes() const override {
+    return {options_.id_attribute, options_.timestamp_attribute};
+  }
 
   void open(const SinkContext& context) override {
     context_ = context;

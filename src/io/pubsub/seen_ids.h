@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <ranges>
 #include <string_view>
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -17,23 +19,29 @@ namespace millrace::pubsub {
 /// run, so what a run inherits is kept for its first minutes, however much else it reads.
 class SeenIds {
  public:
-  explicit SeenIds(std::size_t most) : most_(most) {}
+  /// It saves the last `most`. To catch redeliveries at high rates, it can keep more in memory.
+  explicit SeenIds(std::size_t most) : most_(most), most_in_memory_(most) {}
+  void allow_memory(std::size_t bytes) {
+    constexpr std::size_t kBytesAnId = 24;
+    most_in_memory_ = std::max(most_, bytes / kBytesAnId);
+  }
 
   /// False if it has been seen.
   bool insert(std::string_view id) {
     const std::uint64_t hash = hash_bytes(id);
     if (!hashes_.insert(hash).second) return false;
     recent_.push_back(hash);
-    trim(recent_, most_);
+    trim(recent_, most_in_memory_);
     return true;
   }
 
   /// They go as far as the recent ids leave no room for them.
-  void age_inherited() { trim(inherited_, most_ - recent_.size()); }
+  void age_inherited() { trim(inherited_, most_ - std::min(most_, recent_.size())); }
 
   void save(ByteWriter& out) const {
     for (const std::uint64_t hash : inherited_) out.fixed(hash);
-    for (const std::uint64_t hash : recent_) out.fixed(hash);
+    const std::size_t unsaved = recent_.size() - std::min(most_, recent_.size());
+    for (const std::uint64_t hash : recent_ | std::views::drop(unsaved)) out.fixed(hash);
   }
 
   void restore(ByteReader& in) {
@@ -47,6 +55,7 @@ class SeenIds {
   }
 
   std::size_t most_;
+  std::size_t most_in_memory_;
   std::deque<std::uint64_t> inherited_;
   std::deque<std::uint64_t> recent_;
   boost::unordered_flat_set<std::uint64_t> hashes_;

@@ -34,11 +34,12 @@ Answer answer_of(const grpc::Status& status) {
   return {kind(), status.error_message()};
 }
 
+/// By default it gives up in time for leases to be extended before they lapse.
 template <class Stub, class Request, class Reply>
 Answer call(Stub& stub, grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
-            const Request& request) {
+            const Request& request, Duration patience = kPubSubLease / 3) {
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + 30s);
+  context.set_deadline(std::chrono::system_clock::now() + patience);
   Reply reply;
   return answer_of((stub.*method)(&context, request, &reply));
 }
@@ -110,7 +111,7 @@ Service::~Service() = default;
 Answer Service::find_topic(const std::string& topic) const {
   api::GetTopicRequest request;
   request.set_topic(topic);
-  return call(stubs_->publisher, &api::Publisher::Stub::GetTopic, request);
+  return call(stubs_->publisher, &api::Publisher::Stub::GetTopic, request, 30s);
 }
 
 Answer Service::publish(const std::string& topic, std::span<const Message> messages) const {
@@ -121,7 +122,7 @@ Answer Service::publish(const std::string& topic, std::span<const Message> messa
     sent.set_data(each.data);
     for (const auto& [name, value] : each.attributes) (*sent.mutable_attributes())[name] = value;
   }
-  return call(stubs_->publisher, &api::Publisher::Stub::Publish, request);
+  return call(stubs_->publisher, &api::Publisher::Stub::Publish, request, 60s);
 }
 
 Answer Service::subscribe(const std::string& subscription, const std::string& topic) const {
@@ -129,7 +130,7 @@ Answer Service::subscribe(const std::string& subscription, const std::string& to
   request.set_name(subscription);
   request.set_topic(topic);
   request.set_ack_deadline_seconds(seconds(kPubSubLease));
-  return call(stubs_->subscriber, &api::Subscriber::Stub::CreateSubscription, request);
+  return call(stubs_->subscriber, &api::Subscriber::Stub::CreateSubscription, request, 30s);
 }
 
 Answer Service::pull(const std::string& subscription, std::int64_t most_unacknowledged,

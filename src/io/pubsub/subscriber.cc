@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 /// Pub/Sub never says that a backlog has ended, so a stream this quiet is taken to be caught up.
 constexpr Duration kQuiet = 2s;
 constexpr Duration kRetryAfter = 250ms;
+constexpr Duration kLongestRetry = 2s;
 /// Keeps a request under the limit of 512 KB.
 constexpr std::size_t kMostIds = 2000;
 
@@ -80,14 +81,16 @@ void Subscriber::keep_pulling(const std::stop_token& stop) {
     outage_ = message("{} for the last run's leases in {} to lapse.", format_duration(plan_.delay),
                       plan_.subscription);
   }
-  for (Duration pause = plan_.delay; !fault_; pause = kRetryAfter) {
+  for (Duration pause = plan_.delay; !fault_;) {
     if (changed_.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) return;
     lock.unlock();
     try {
       pull(stop);
       lock.lock();
+      pause = kRetryAfter;
     } catch (const Unavailable& fault) {
       lock.lock();
+      pause = outage_ == fault.what() ? std::min(2 * pause, kLongestRetry) : kRetryAfter;
       outage_ = fault.what();
     } catch (...) {
       lock.lock();
