@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/attendant.h"
 #include "cli/job_socket.h"
+#include "cli/memory_watch.h"
 #include "cli/run_flags.h"
 #include "cli/status_json.h"
 #include "cli/status_text.h"
@@ -91,6 +92,7 @@ ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
 
 Exit run_job(const ReadyJob& job, RunMode mode) {
   const auto start = std::chrono::steady_clock::now();
+  const MemoryWatch memory(job.options.memory);
   LocalRunner runner(job.graph, job.options);
   if (mode == RunMode::drain) runner.drain();
   const JobStatus status = [&] {

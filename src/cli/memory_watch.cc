@@ -1,0 +1,38 @@
+#include "cli/memory_watch.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include <arrow/util/io_util.h>
+#include <mimalloc.h>
+
+namespace millrace {
+namespace {
+
+constexpr auto kMeasuringPause = std::chrono::milliseconds(20);
+
+void watch_memory(const std::stop_token& ending, std::int64_t budget) {
+  const long usual_delay = mi_option_get(mi_option_purge_delay);
+  const std::int64_t program = arrow::internal::GetCurrentRSS();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any alarm;
+  bool was_near = false;
+  while (!alarm.wait_for(lock, ending, kMeasuringPause, [&] { return ending.stop_requested(); })) {
+    const std::int64_t used = arrow::internal::GetCurrentRSS() - program;
+    const bool is_near = used > budget / 10 * (was_near ? 7 : 9);
+    if (is_near == was_near) continue;
+    // First, since the allocator no longer looks at what it has kept once it is told to keep none.
+    if (is_near) mi_collect(/*force=*/true);
+    mi_option_set(mi_option_purge_delay, is_near ? 0 : usual_delay);
+    was_near = is_near;
+  }
+  mi_option_set(mi_option_purge_delay, usual_delay);
+}
+
+}  // namespace
+
+MemoryWatch::MemoryWatch(std::int64_t budget) : thread_(watch_memory, budget) {}
+
+}  // namespace millrace
