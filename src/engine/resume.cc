@@ -1,6 +1,7 @@
 #include "engine/resume.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -40,6 +41,20 @@ Manifest new_run(const Graph& graph, const JobOptions& options, const Inputs& in
     }
   }
   return manifest;
+}
+
+/// A job that has not started cannot be stopped or asked anything, so it waits only so long.
+std::vector<Input> inputs_of(Source& source) {
+  using namespace std::chrono_literals;
+  for (auto pause = 1s;; pause *= 2) {
+    try {
+      return source.inputs();
+    } catch (const Unavailable& error) {
+      if (pause > 32s) throw;
+      notice(message("Waiting: {}", error.what()));
+      std::this_thread::sleep_for(pause);
+    }
+  }
 }
 
 [[noreturn]] void refuse_edit(const JobOptions& options, const std::string& step,
@@ -109,7 +124,8 @@ Inputs list_inputs(const Graph& graph, bool bounded) {
   Inputs inputs;
   for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
     const auto* read = std::get_if<Step::Read>(&graph.steps()[id].work);
-    if (read != nullptr && read->source->bounded() == bounded) inputs[id] = read->source->inputs();
+    if (read != nullptr && read->source->bounded() == bounded)
+      inputs[id] = inputs_of(*read->source);
   }
   return inputs;
 }

@@ -99,7 +99,7 @@ def test_standard_output_gets_one_header_and_each_row_once(work):
         (step("WriteToCsv", path="out/", delimiter="ab"), "one ASCII character"),
         (step("WriteToCsv", path="out/", delimiter='"'), "a quote"),
         (step("WriteToParquet", path="-"), "cannot be printed"),
-        (step("WriteToJson", path="out/*.json"), "local files"),
+        (step("WriteToJson", path="out/*.json"), "names of files"),
         (step("WriteToJson", path="out/", num_shards=1), "one file"),
     ],
 )

@@ -16,6 +16,8 @@
 #include "base/units.h"
 #include "host/disk.h"
 #include "host/status.h"
+#include "io/files/bucket.h"
+#include "io/files/object_file.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -143,7 +145,10 @@ void ByteStream::skip(std::int64_t count) {
 
 File open_stored(const std::string& path) {
   try {
+    if (is_object_path(path)) return open_object(path);
     return local_disk().open(path == kStandardInput ? "/dev/stdin" : path);
+  } catch (const Unavailable&) {
+    throw;
   } catch (const JobError&) {
     if (!status_of(path)) throw FileChanged(path);
     throw;
@@ -171,7 +176,8 @@ std::uint64_t fingerprint_of(const std::string& path, std::int64_t size) {
   std::string hashes;
   ByteWriter out(hashes);
   out.fixed(size);
-  for (std::int64_t end = size; end > 0; end -= step) {
+  // In order, so that an object takes few requests.
+  for (std::int64_t end = (size - 1) % step + 1; 0 < end && end <= size; end += step) {
     const std::int64_t start = end <= step ? 0 : end - kBlock;
     out.fixed(hash_bytes(read_at(file, start, std::min(kBlock, end - start), path)));
   }

@@ -17,6 +17,8 @@ bool has_records(const FileStatus& file, FileOpener& opener) try {
     if (chunk && !chunk().origin.records.empty()) return true;
   } while (!reader->at_end());
   return false;
+} catch (const Unavailable&) {
+  throw;
 } catch (const JobError&) {
   // Reading it will say what is wrong.
   return true;

@@ -9,6 +9,7 @@
 #include "formats/inference.h"
 #include "formats/parquet_reader.h"
 #include "formats/schema.h"
+#include "io/files/bucket.h"
 
 namespace millrace {
 namespace {
@@ -93,6 +94,9 @@ std::unique_ptr<FileReader> FileOpener::open(const FileStatus& file, const Bookm
   return read_records(std::move(reading), pipe_ ? std::move(pipe_) : open_stream(file),
                       std::exchange(pipe_head_, {}));
 }
+
+// An open object holds megabytes that were read ahead.
+std::size_t most_open_files(const std::string& path) { return is_object_path(path) ? 8 : 64; }
 
 std::string start_snapshot() { return {static_cast<char>(kSnapshotVersion)}; }
 

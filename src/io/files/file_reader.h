@@ -78,7 +78,7 @@ std::unique_ptr<FileReader> read_records(Reading reading, std::unique_ptr<ByteSt
 std::unique_ptr<FileReader> read_parquet(Reading reading);
 
 /// How many files a source has open at once.
-inline constexpr std::size_t kMostOpenFiles = 64;
+std::size_t most_open_files(const std::string& path);
 
 /// Begins a source's snapshot, and reads past that beginning.
 std::string start_snapshot();

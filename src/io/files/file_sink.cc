@@ -11,6 +11,7 @@
 #include "formats/parquet_writer.h"
 #include "host/disk.h"
 #include "host/status.h"
+#include "io/files/bucket.h"
 #include "io/files/console_sink.h"
 #include "io/files/output_files.h"
 #include "io/spool/encoded_bytes.h"
@@ -120,9 +121,11 @@ std::unique_ptr<Sink> make_file_sink(FileSinkOptions options, SchemaPtr schema) 
   if (options.path == "-") {
     return make_console_sink(Console::out, options.encoding, schema);
   }
-  if (options.path.empty() || options.path.contains("://") || options.path.contains('*') ||
-      options.path.contains('\0') || options.path.starts_with("/dev/std")) {
-    throw PipelineError(message("`{}` cannot begin the names of local files. Give a `path` such as "
+  check_url(options.path);
+  if (is_object_path(options.path) && folder_of(options.path).ends_with(":/")) options.path += '/';
+  if (options.path.empty() || options.path.contains('*') || options.path.contains('\0') ||
+      options.path.starts_with("/dev/std")) {
+    throw PipelineError(message("`{}` cannot begin the names of files. Give a `path` such as "
                                 "out/rows, or \"-\" for standard output.",
                                 options.path),
                         options.path);

@@ -4,7 +4,9 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "io/files/bucket.h"
 #include "io/files/file_input.h"
+#include "io/files/outage.h"
 #include "io/files/watch_source.h"
 
 namespace millrace {
@@ -41,9 +43,10 @@ class FileSource final : public Source {
     for (const File& file : files_) unfinished_bytes_ += file.finished ? 0 : file.status.size;
   }
 
-  Backlog poll(Timestamp /*now*/) override {
+  Backlog poll(Timestamp now) override {
+    now_ = now;
     std::erase_if(ready_, [&](PartitionId id) { return files_[id].finished; });
-    for (; offered_ < files_.size() && ready_.size() < kMostOpenFiles; ++offered_) {
+    for (; offered_ < files_.size() && ready_.size() < most_open_files(path_); ++offered_) {
       if (!files_[offered_].finished) ready_.push_back(offered_);
     }
     Backlog backlog{
@@ -54,13 +57,21 @@ class FileSource final : public Source {
       if (files_[id].reader) left -= files_[id].reader->stored_offset();
     }
     backlog.bytes_left = std::max<std::int64_t>(left, 0);
-    return backlog;
+    return outage_.applied_to(std::move(backlog), now);
   }
 
   Chunk read(PartitionId partition) override {
     File& file = files_[partition];
-    if (!file.reader) file.reader = opener_.open(file.status, file.bookmark);
-    Chunk chunk = file.reader->read(/*complete=*/true);
+    Chunk chunk;
+    try {
+      if (!file.reader) file.reader = opener_.open(file.status, file.bookmark);
+      chunk = file.reader->read(/*complete=*/true);
+    } catch (const Unavailable& error) {
+      file.reader.reset();
+      outage_.begin(error, now_);
+      return nullptr;
+    }
+    outage_.end();
     file.bookmark = file.reader->bookmark();
     if (file.reader->at_end()) {
       file.finished = true;
@@ -96,12 +107,15 @@ class FileSource final : public Source {
 
   void list() {
     if (!files_.empty()) return;
+    // All or none, since an outage has this called again.
+    std::vector<File> files;
     for (const FileStatus& status : require_files(path_)) {
       // Nothing can tell beforehand what a pipe will bring.
-      files_.push_back({status, status.is_pipe ? Input{.name = shown_name(status.path),
-                                                       .fingerprint = random_id()}
-                                               : input_of(status, opener_, assume_new_)});
+      files.push_back({status, status.is_pipe ? Input{.name = shown_name(status.path),
+                                                      .fingerprint = random_id()}
+                                              : input_of(status, opener_, assume_new_)});
     }
+    files_ = std::move(files);
   }
 
   static std::string fingerprint_in_seal(const File& file) {
@@ -112,6 +126,12 @@ class FileSource final : public Source {
     if (in.text() != fingerprint_in_seal(file)) throw FileChanged(file.status.path);
     const std::int64_t microseconds = in.signed_varint();
     if (microseconds == file.input.version) return;
+    if (is_object_path(file.status.path)) {
+      throw JobError(
+          message("{} has been uploaded again since this job began to read it. Start a new run "
+                  "with --fresh.",
+                  file.input.name));
+    }
     constexpr std::int64_t kInSecond = 1'000'000;
     throw JobError(message(
         "the modification time of {} has changed since this job began to read it, and in so large "
@@ -129,12 +149,15 @@ class FileSource final : public Source {
   std::vector<PartitionId> ready_;
   PartitionId offered_ = 0;
   std::int64_t unfinished_bytes_ = 0;
+  Outage outage_;
+  Timestamp now_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> make_file_source(FileSourceOptions options) {
-  const std::optional<FileStatus> named = status_of(options.path);
+  check_url(options.path);
+  const auto named = is_object_path(options.path) ? std::nullopt : status_of(options.path);
   const bool is_pipe = named && named->is_pipe;
   if (options.watch && (is_pipe || options.path == kStandardInput)) {
     throw PipelineError("a pipe is read as it comes, until it is closed. Leave out `watch`.",

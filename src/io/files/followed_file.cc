@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "host/log.h"
+#include "io/files/bucket.h"
 
 namespace millrace {
 namespace {
@@ -16,7 +17,8 @@ constexpr Duration kPatience = 1min;
 
 /// Such a file is written once, and is no use until it is whole.
 bool is_written_whole(std::string_view path) {
-  return path.ends_with(".gz") || path.ends_with(".zst") || path.ends_with(".parquet");
+  return is_object_path(path) || path.ends_with(".gz") || path.ends_with(".zst") ||
+         path.ends_with(".parquet");
 }
 
 std::string_view without_backup_ending(std::string_view path) {
@@ -69,6 +71,8 @@ bool FollowedFile::continue_in(const FileStatus& file, FileOpener& opener, Times
   } catch (const FileChanged&) {
     if (is_same_file) close();
     return false;
+  } catch (const Unavailable&) {
+    throw;
   } catch (const JobError& error) {
     if (!is_same_file) return false;
     status_ = file;
@@ -86,12 +90,16 @@ std::optional<bool> FollowedFile::is_copied_in(const FileStatus& packed) try {
   if (head.empty()) return std::nullopt;
   if (head_of(status_).starts_with(head)) packed_copy_ = packed.id;
   return packed_copy_ == packed.id;
+} catch (const Unavailable&) {
+  throw;
 } catch (const JobError&) {
   return std::nullopt;
 }
 
 void FollowedFile::lose() {
   lost_ = true;
+  // Unlike a file, an object cannot be read on once it is removed.
+  if (is_object_path(status_.path)) close();
   if (!reader_ && status_.size > 0 && (!caught_up_ || has_leftover_)) {
     notice(message("{} was removed or overwritten before its end had been read.", status_.path));
   }
@@ -104,7 +112,9 @@ bool FollowedFile::is_complete(Timestamp now) const {
 
 bool FollowedFile::is_settling(Timestamp now) const {
   if (in_doubt_) return !lost_;
-  return !caught_up_ && !lost_ && (failed_ || is_written_whole(status_.path)) &&
+  // An object is never seen half written.
+  const bool may_be_partial = is_written_whole(status_.path) && !is_object_path(status_.path);
+  return !caught_up_ && !lost_ && (failed_ || may_be_partial) &&
          !has_stood_still(status_, failed_ ? kPatience : kStillness, now);
 }
 
@@ -140,6 +150,8 @@ Chunk FollowedFile::read(FileOpener& opener, Timestamp now) {
     close();
     caught_up_ = false;
     in_doubt_ = true;
+  } catch (const Unavailable&) {
+    throw;
   } catch (const JobError& error) {
     wait_out(error, now);
   }

@@ -11,12 +11,23 @@
 
 #include "base/text.h"
 #include "host/disk.h"
+#include "io/files/bucket.h"
+#include "io/reruns/input_names.h"
 #include "millrace/errors.h"
 
 namespace millrace {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr auto kWildcards = "*?[";
+
+std::vector<std::string> parts_of(const std::string& glob) {
+  const fs::path pattern(glob);
+  std::vector<std::string> parts(pattern.begin(), pattern.end());
+  if (glob.ends_with("**")) parts.emplace_back("*");
+  return parts;
+}
 
 bool is_folder(const fs::path& path) {
   std::error_code missing;
@@ -31,7 +42,7 @@ void expand(const fs::path& base, std::span<const std::string> parts,
     return;
   }
   const std::string& part = parts.front();
-  if (part.find_first_of("*?[") == std::string::npos) {
+  if (part.find_first_of(kWildcards) == std::string::npos) {
     return expand(base / part, parts.subspan(1), paths);
   }
   if (!is_folder(base)) return;
@@ -47,6 +58,17 @@ void expand(const fs::path& base, std::span<const std::string> parts,
   }
 }
 
+/// Lists once, below the part of the path that has no wildcards.
+std::vector<FileStatus> find_objects(const std::string& path) {
+  const std::size_t wildcard = path.find_first_of(kWildcards);
+  std::string folder = wildcard == std::string::npos ? path : folder_of(path.substr(0, wildcard));
+  if (folder.ends_with('/')) folder.pop_back();
+  const bool deep = path.contains("**") || path.find('/', wildcard) != std::string::npos;
+  std::vector<FileStatus> objects = Bucket::of(path).list(folder, deep);
+  std::erase_if(objects, [&](const FileStatus& object) { return !path_covers(path, object.path); });
+  return objects;
+}
+
 }  // namespace
 
 std::string shown_name(const std::string& path) {
@@ -54,6 +76,7 @@ std::string shown_name(const std::string& path) {
 }
 
 std::optional<FileStatus> status_of(const std::string& path) {
+  if (is_object_path(path)) return Bucket::of(path).status_of(path);
   struct statx facts{};
   const char* const real = path == kStandardInput ? "/dev/stdin" : path.c_str();
   if (statx(AT_FDCWD, real, 0, STATX_BASIC_STATS | STATX_BTIME, &facts) != 0) {
@@ -75,13 +98,12 @@ std::optional<FileStatus> status_of(const std::string& path) {
 
 std::vector<FileStatus> find_files(const std::string& path) {
   if (std::optional<FileStatus> file = status_of(path)) return {std::move(*file)};
+  if (is_object_path(path)) return find_objects(path);
   std::set<std::string> paths;
-  if (const fs::path pattern(path); !path.empty() && is_folder(pattern)) {
-    expand(pattern, std::vector<std::string>{"[!_]*"}, paths);
+  if (!path.empty() && is_folder(path)) {
+    expand(path, parts_of("[!_]*"), paths);
   } else {
-    std::vector<std::string> parts(pattern.begin(), pattern.end());
-    if (path.ends_with("**")) parts.emplace_back("*");
-    expand({}, parts, paths);
+    expand({}, parts_of(path), paths);
   }
   std::vector<FileStatus> files;
   for (const std::string& match : paths) {
@@ -94,9 +116,8 @@ std::vector<FileStatus> find_files(const std::string& path) {
 std::vector<FileStatus> require_files(const std::string& path) {
   std::vector<FileStatus> files = find_files(path);
   if (!files.empty()) return files;
-  const std::string hint = path.contains("://")    ? "Only local files can be read."
-                           : path.starts_with('~') ? "Write the home folder out in full."
-                           : path.starts_with('/')
+  const std::string hint = path.starts_with('~') ? "Write the home folder out in full."
+                           : path.starts_with('/') || is_object_path(path)
                                ? "Check the path."
                                : message("Paths start from {}.", fs::current_path().string());
   throw PipelineError(message("no file matches `{}`. {}", path, hint), path);

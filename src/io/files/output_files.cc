@@ -1,14 +1,10 @@
 #include "io/files/output_files.h"
 
 #include <algorithm>
-
-#include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
+#include <utility>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "host/disk.h"
-#include "host/status.h"
 #include "io/reruns/input_names.h"
 #include "millrace/bytes.h"
 
@@ -34,18 +30,6 @@ struct Token {
   }
 };
 
-void copy(Disk& disk, const std::string& from, const std::string& to) {
-  const auto in = disk.open(from);
-  const auto out = disk.create(to);
-  while (true) {
-    const auto piece = must(in->Read(kMiB), "cannot read " + from);
-    if (piece->size() == 0) break;
-    must(out->Write(piece));
-  }
-  must(out->Close());
-  disk.sync(to);
-}
-
 void check_not_watched(const std::string& file, const SinkContext& run) {
   for (const Input& input : run.inputs) {
     if (input.fingerprint != kWatchedPath || !path_covers(input.name, file)) continue;
@@ -63,8 +47,9 @@ OutputFiles::OutputFiles(OutputNames names, WriteDisposition disposition, SinkCo
       disposition_(disposition),
       context_(std::move(context)),
       disk_(context_.disk),
+      place_(output_place(names_.folder(), *disk_)),
       writer_(OutputNames::writer_of(context_)),
-      record_(OutputRecord::load(*disk_, names_.record(writer_))),
+      record_(OutputRecord::load(*place_, names_.record(writer_))),
       had_begun_(record_.epoch > 0 || !context_.pending.empty()) {
   check_not_watched(names_.visible(writer_, context_.next_epoch), context_);
   // Deleting the dead letters is a fair way to clear them.
@@ -99,57 +84,54 @@ Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows, st
 }
 
 std::vector<CommitCount> OutputFiles::commit(std::span<const Committable> epochs) {
-  disk_->make_folder(names_.hidden_folder());
+  // A copy, since an outage can cut this short and have it called again.
+  OutputRecord record = record_;
+  place_->make_folder(names_.hidden_folder());
   for (const Committable& epoch : epochs) {
-    if (epoch.epoch <= record_.epoch) continue;
+    if (epoch.epoch <= record.epoch) continue;
     const Token token = Token::of(epoch);
-    if (token.has_file) bring_over(epoch.epoch);
-    record_.rows += token.rows;
+    if (token.has_file && !place_->bring_over(route_of(epoch.epoch))) {
+      throw JobError(
+          disagreement(names_.pattern(), message("{} has been deleted", waiting(epoch.epoch))));
+    }
+    record.rows += token.rows;
   }
-  disk_->sync(names_.hidden_folder());
+  place_->sync(names_.hidden_folder());
 
+  if (record.epoch == 0) {
+    record.inputs = inputs_taken_by(context_);
+    make_way();
+  }
   // The record comes first. A reader may take a file away as soon as it appears, and then only
-  // the record can tell a file that was renamed from one that was lost.
-  const std::int64_t replaced = record_.epoch == 0 ? begin_run() : 0;
-  record_.epoch = std::max(record_.epoch, epochs.back().epoch);
-  for (TakenInput& input : record_.inputs) input.whole |= Token::of(epochs.back()).is_last;
-  record_.store(*disk_, names_.record(writer_));
+  // the record can tell a file that was shown from one that was lost.
+  record.epoch = std::max(record.epoch, epochs.back().epoch);
+  for (TakenInput& input : record.inputs) input.whole |= Token::of(epochs.back()).is_last;
+  record.store(*place_, names_.record(writer_));
+  record_ = std::move(record);
 
   for (const Committable& epoch : epochs) {
-    const std::string staged = names_.staged(writer_, epoch.epoch);
-    if (disk_->exists(staged)) disk_->rename(staged, names_.visible(writer_, epoch.epoch));
+    place_->show(route_of(epoch.epoch));
     disk_->remove(waiting(epoch.epoch));
   }
-  disk_->sync(names_.folder());
-  disk_->sync(names_.hidden_folder());
-  if (replaced == 0) return {};
-  return {{context_.step, "replaced", replaced}};
+  place_->sync(names_.folder());
+  place_->sync(names_.hidden_folder());
+  if (replaced_ == 0) return {};
+  return {{context_.step, "replaced", std::exchange(replaced_, 0)}};
 }
 
-void OutputFiles::bring_over(Epoch epoch) const {
-  const std::string from = waiting(epoch);
-  const std::string to = names_.staged(writer_, epoch);
-  if (!disk_->exists(from)) {
-    if (disk_->exists(to)) return;
-    throw JobError(disagreement(names_.pattern(), message("{} has been deleted", from)));
-  }
-  try {
-    disk_->rename(from, to);
-  } catch (const JobError&) {
-    // They are on different file systems. Any other cause stops the copy too, which names it.
-    copy(*disk_, from, to);
-  }
+OutputRoute OutputFiles::route_of(Epoch epoch) const {
+  return {waiting(epoch), names_.staged(writer_, epoch), names_.visible(writer_, epoch)};
 }
 
 std::map<std::string, OutputFiles::Earlier> OutputFiles::earlier_writers() const {
   std::map<std::string, Earlier> writers;
-  for (const std::string& name : disk_->list(names_.folder())) {
+  for (const std::string& name : place_->list(names_.folder())) {
     const auto writer = names_.writer_of_visible(name);
     if (!writer || OutputNames::same_run(*writer, writer_)) continue;
     writers[*writer].files.push_back(message("{}/{}", names_.folder(), name));
   }
   for (auto& [writer, earlier] : writers) {
-    earlier.record = OutputRecord::load(*disk_, names_.record(writer));
+    earlier.record = OutputRecord::load(*place_, names_.record(writer));
   }
   return writers;
 }
@@ -167,26 +149,23 @@ void OutputFiles::check_new_run() const {
   if (occupied) check_rerun(target, context_);
 }
 
-std::int64_t OutputFiles::begin_run() {
-  record_.inputs = inputs_taken_by(context_);
+void OutputFiles::make_way() {
   const bool truncates = disposition_ == WriteDisposition::truncate;
   const auto is_read_again = [&](const std::vector<TakenInput>& taken) {
     return std::ranges::any_of(find_stale_letters(taken, context_), &StaleLetters::whole_run);
   };
-  std::int64_t removed = 0;
   for (const auto& [writer, earlier] : earlier_writers()) {
     if (!truncates && !(context_.dead_letters && is_read_again(earlier.record.inputs))) continue;
-    for (const std::string& file : earlier.files) disk_->remove(file);
-    removed += earlier.record.rows;
+    for (const std::string& file : earlier.files) place_->remove(file);
+    replaced_ += earlier.record.rows;
   }
   // No crash may bring those files back once the record says that the run has begun.
-  disk_->sync(names_.folder());
-  if (!truncates) return removed;
-  for (const std::string& name : disk_->list(names_.hidden_folder())) {
+  place_->sync(names_.folder());
+  if (!truncates) return;
+  for (const std::string& name : place_->list(names_.hidden_folder())) {
     if (OutputNames::same_run(name, writer_)) continue;
-    disk_->remove(message("{}/{}", names_.hidden_folder(), name));
+    place_->remove(message("{}/{}", names_.hidden_folder(), name));
   }
-  return removed;
 }
 
 }  // namespace millrace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@
 
 namespace millrace {
 
-/// The files of one `path`, as one sink commits to them: by renaming what it has staged.
+/// The files of one `path`, as one sink commits to them: by showing what it has staged.
 /// Files wait for their checkpoint in the state folder, so a run that is given up leaves no litter.
 class OutputFiles final : public Destination {
  public:
@@ -42,18 +43,20 @@ class OutputFiles final : public Destination {
   std::map<std::string, Earlier> earlier_writers() const;
   void check_new_run() const;
   std::string waiting(Epoch epoch) const;
-  /// Brings an epoch's file from the state folder to the hidden folder.
-  void bring_over(Epoch epoch) const;
-  /// Makes way for the run's first rows, and counts the rows that it removes.
-  std::int64_t begin_run();
+  OutputRoute route_of(Epoch epoch) const;
+  /// Removes the files that the run's first rows replace.
+  void make_way();
 
   OutputNames names_;
   WriteDisposition disposition_;
   SinkContext context_;
   Disk* disk_;
+  std::unique_ptr<OutputPlace> place_;
   std::string writer_;
   OutputRecord record_;
   bool had_begun_;
+  /// Rows that the run has removed, and no commit has reported yet.
+  std::int64_t replaced_ = 0;
 };
 
 }  // namespace millrace

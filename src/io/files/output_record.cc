@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "host/disk.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -13,12 +12,12 @@ constexpr std::string_view kMagic = "MRFILES\2";
 
 }  // namespace
 
-OutputRecord OutputRecord::load(Disk& disk, const std::string& path) {
-  if (!disk.exists(path)) return {};
-  const std::string bytes = disk.read(path);
-  ByteReader in(bytes);
+OutputRecord OutputRecord::load(OutputPlace& place, const std::string& path) {
+  const std::optional<std::string> bytes = place.read(path);
+  if (!bytes) return {};
+  ByteReader in(*bytes);
   const bool sound =
-      bytes.size() >= kMagic.size() + sizeof(std::uint64_t) && in.raw(kMagic.size()) == kMagic;
+      bytes->size() >= kMagic.size() + sizeof(std::uint64_t) && in.raw(kMagic.size()) == kMagic;
   const std::uint64_t checksum = sound ? in.fixed<std::uint64_t>() : 0;
   if (!sound || checksum != hash_bytes(in.rest())) {
     throw JobError(
@@ -37,7 +36,7 @@ OutputRecord OutputRecord::load(Disk& disk, const std::string& path) {
   return record;
 }
 
-void OutputRecord::store(Disk& disk, const std::string& path) const {
+void OutputRecord::store(OutputPlace& place, const std::string& path) const {
   std::string body;
   ByteWriter out(body);
   out.signed_varint(epoch);
@@ -51,7 +50,7 @@ void OutputRecord::store(Disk& disk, const std::string& path) const {
   }
   std::string head(kMagic);
   ByteWriter(head).fixed(hash_bytes(body));
-  disk.replace(path, head + body);
+  place.replace(path, head + body);
 }
 
 }  // namespace millrace

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/files/output_place.h"
 #include "io/reruns/rerun_rules.h"
 
 namespace millrace {
@@ -14,8 +15,8 @@ struct OutputRecord {
   std::vector<TakenInput> inputs;
 
   /// Empty if there is no such file. Throws JobError if it is damaged or in another format.
-  static OutputRecord load(Disk& disk, const std::string& path);
-  void store(Disk& disk, const std::string& path) const;
+  static OutputRecord load(OutputPlace& place, const std::string& path);
+  void store(OutputPlace& place, const std::string& path) const;
 };
 
 }  // namespace millrace

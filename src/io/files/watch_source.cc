@@ -8,8 +8,10 @@
 
 #include "base/text.h"
 #include "host/disk.h"
+#include "io/files/bucket.h"
 #include "io/files/file_input.h"
 #include "io/files/followed_file.h"
+#include "io/files/outage.h"
 #include "io/files/schema_growth.h"
 #include "io/reruns/input_names.h"
 
@@ -20,6 +22,7 @@ using namespace std::chrono_literals;
 
 /// The pause between two looks at the files, which grows so that looking stays a small cost.
 constexpr Duration kShortestPause = 100ms;
+constexpr Duration kShortestPauseInBucket = 1s;
 constexpr Duration kPausePerFile = 100us;
 
 /// How many removed files are remembered, in case they come back.
@@ -66,7 +69,8 @@ class Look {
  private:
   void list_folder_of(const std::string& path) {
     const std::string folder = folder_of(path);
-    if (!listed_.insert(folder).second) return;
+    // Objects are not rotated.
+    if (is_object_path(path) || !listed_.insert(folder).second) return;
     for (const std::string& name : local_disk().list(folder)) {
       const auto file = status_of(std::filesystem::path(path).replace_filename(name));
       if (!file || file->is_pipe) continue;
@@ -98,6 +102,8 @@ class WatchSource final : public Source {
     for (const FileStatus& file : find_files(path_)) {
       try {
         if (!followed.contains(file.id)) inputs.push_back(input_of(file, opener_, assume_new_));
+      } catch (const Unavailable&) {
+        throw;
       } catch (const JobError&) {
         continue;  // It has gone, or reading it will say what is wrong.
       }
@@ -122,25 +128,37 @@ class WatchSource final : public Source {
 
   Backlog poll(Timestamp now) override {
     now_ = now;
-    const Duration pause = std::max(kShortestPause, kPausePerFile * std::ssize(files_));
+    const Duration pause = std::max(is_object_path(path_) ? kShortestPauseInBucket : kShortestPause,
+                                    kPausePerFile * std::ssize(files_));
     // A drain takes no notice of newer files, or it might never end.
     const bool wants_look = !winding_down_ || settling_;
-    if (!looked_at_ || (wants_look && std::chrono::abs(now - *looked_at_) >= pause)) look();
+    try {
+      if (!looked_at_ || (wants_look && std::chrono::abs(now - *looked_at_) >= pause)) look();
+    } catch (const Unavailable& error) {
+      wait_out(error);
+    }
     std::erase_if(waiting_, [&](PartitionId id) { return !files_.at(id).is_ready(now); });
 
-    const std::size_t offered = std::min(waiting_.size(), kMostOpenFiles);
-    return {.ready = {waiting_.begin(), waiting_.begin() + static_cast<int>(offered)},
-            .gone = std::exchange(gone_, {}),
-            .unopened = settling_ || offered < waiting_.size(),
-            .finished = winding_down_ && !settling_ && waiting_.empty(),
-            .bytes_left = bytes_left_};
+    const std::size_t offered = std::min(waiting_.size(), most_open_files(path_));
+    Backlog backlog{.ready = {waiting_.begin(), waiting_.begin() + static_cast<int>(offered)},
+                    .gone = std::exchange(gone_, {}),
+                    .unopened = settling_ || offered < waiting_.size(),
+                    .finished = winding_down_ && !settling_ && waiting_.empty(),
+                    .bytes_left = bytes_left_};
+    return outage_.applied_to(std::move(backlog), now);
   }
 
   Chunk read(PartitionId partition) override {
     FollowedFile& file = files_.at(partition);
     if (!file.is_open()) make_room_for(partition);
     const std::int64_t before = file.bytes_left();
-    Chunk chunk = file.read(opener_, now_);
+    Chunk chunk;
+    try {
+      chunk = file.read(opener_, now_);
+    } catch (const Unavailable& error) {
+      file.close();
+      wait_out(error);
+    }
     bytes_left_ += file.bytes_left() - before;
     settling_ |= file.is_settling(now_);
     return chunk;
@@ -180,10 +198,17 @@ class WatchSource final : public Source {
     }
   }
 
+  /// Only a look that succeeds ends an outage, so even a drain must have one more.
+  void wait_out(const Unavailable& error) {
+    outage_.begin(error, now_);
+    settling_ = true;
+  }
+
   void look() {
     looked_at_ = now_;
     Look look(path_);
     follow(look);
+    outage_.end();
     settling_ = false;
     adopt_new_files(look);
     forget_removed_files();
@@ -283,7 +308,7 @@ class WatchSource final : public Source {
                   [&](PartitionId id) { return !files_.contains(id) || !files_.at(id).is_open(); });
     const auto idle =
         std::ranges::find_if(open_, [&](PartitionId id) { return !files_.at(id).is_ready(now_); });
-    if (open_.size() >= kMostOpenFiles && idle != open_.end()) files_.at(*idle).close();
+    if (open_.size() >= most_open_files(path_) && idle != open_.end()) files_.at(*idle).close();
     open_.push_back(partition);
   }
 
@@ -299,6 +324,7 @@ class WatchSource final : public Source {
   bool settling_ = false;
   bool winding_down_ = false;
   std::int64_t bytes_left_ = 0;
+  Outage outage_;
   Timestamp now_;
   std::optional<Timestamp> looked_at_;
 };

@@ -25,6 +25,7 @@ ColumnsPtr read_whole(Source& source, Timestamp now) {
   arrow::RecordBatchVector parts;
   std::map<PartitionId, std::int64_t> lines;
   for (Backlog backlog = source.poll(now); !backlog.finished; backlog = source.poll(now)) {
+    if (!backlog.waiting_for.empty()) throw JobError(backlog.waiting_for);
     const PartitionId partition = backlog.ready.front();
     if (Chunk chunk = source.read(partition)) {
       const Decoded decoded = chunk();
