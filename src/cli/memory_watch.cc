@@ -21,7 +21,7 @@ void watch_memory(const std::stop_token& ending, std::int64_t budget) {
   bool was_near = false;
   while (!alarm.wait_for(lock, ending, kMeasuringPause, [&] { return ending.stop_requested(); })) {
     const std::int64_t used = arrow::internal::GetCurrentRSS() - program;
-    const bool is_near = used > budget / 10 * (was_near ? 7 : 9);
+    const bool is_near = used > budget / 10 * (was_near ? 6 : 8);
     if (is_near == was_near) continue;
     // First, since the allocator no longer looks at what it has kept once it is told to keep none.
     if (is_near) mi_collect(/*force=*/true);

@@ -17,7 +17,7 @@ struct Budget {
         // A round in flight takes about four times its chunk, and all of them a tenth of memory.
         chunk_bytes(std::clamp(options.memory / 40 / rounds, 64 * kKiB,
                                std::max(kMiB, shards * 256 * kKiB))),
-        state{.memory = options.memory * 42 / 100,
+        state{.memory = options.memory * 35 / 100,
               .idle = options.idle_state,
               .journal_bytes = 640 * kMiB / shards},
         cold_cache(options.memory * 6 / 100),
