@@ -21,7 +21,7 @@ struct Budget {
               .idle = options.idle_state,
               .journal_bytes = 640 * kMiB / shards},
         cold_cache(options.memory * 6 / 100),
-        sinks(options.memory * 25 / 100) {}
+        sinks(options.memory * 18 / 100) {}
 
   int shards;
   /// How many may be in flight, which bounds every queue.

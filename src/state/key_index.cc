@@ -62,7 +62,10 @@ void KeyIndex::place(Bucket bucket) {
 }
 
 std::size_t KeyIndex::memory() const {
-  return buckets_.size() * sizeof(Bucket) + entries_.capacity() * sizeof(Entry) + long_key_bytes_;
+  // Buckets that are about to double count already, so that evicting can come first.
+  const bool will_grow = is_crowded(size_ + size_ / 32, buckets_.size());
+  return buckets_.size() * sizeof(Bucket) * (will_grow ? 2 : 1) +
+         entries_.capacity() * sizeof(Entry) + long_key_bytes_;
 }
 
 void KeyIndex::retain(const std::vector<Slot>& kept) {
