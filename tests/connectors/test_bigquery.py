@@ -1,7 +1,11 @@
 import base64
 import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from services.server import HOST
 from support.sinks import read_ids, write_ids
 from support.workspace import eventually, step
 
@@ -105,6 +109,52 @@ def test_a_lasting_fault_ends_the_job_with_its_rows_kept(work, dataset):
     assert "PERMISSION_DENIED" in work.call("run", "pipeline.yaml", status=1).stderr
     work.run()
     assert ids(dataset) == [1]
+
+
+def test_a_quota_at_the_start_is_waited_out_but_a_401_is_not(work, dataset):
+    answers = [(503, "backend error"), (403, "Quota exceeded: a scripted one"), (401, "expired")]
+
+    class Refuser(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, reason = answers.pop(0)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps({"error": {"code": status, "message": reason}}).encode())
+
+    load(work, dataset, "id:INT64", [{"id": 1}])
+    with HTTPServer((HOST, 0), Refuser) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        environment = os.environ | {"BIGQUERY_EMULATOR_HOST": f"{HOST}:{server.server_port}"}
+        said = work.call("run", "pipeline.yaml", status=1, env=environment).stderr
+        server.shutdown()
+    assert "Waiting: BigQuery: backend error" in said
+    assert "Waiting: BigQuery: Quota exceeded" in said
+    assert "expired. Check the credentials" in said
+
+
+def test_a_table_dropped_under_the_job_ends_it(work, dataset):
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(dataset))
+    work.run("--catch-up")
+    job = work.start("run", "pipeline.yaml", *QUICKLY)
+    write_ids(work, "b", [2])
+    eventually(lambda: ids(dataset) == [1, 2])
+    dataset.script(always={"status": "NOT_FOUND"})
+    dataset.drop("t")
+    write_ids(work, "c", [3])
+    assert job.wait() == 1
+    assert "the table has been dropped" in log_of(work)
+    assert "the table has been dropped" in work.refusal()
+
+
+def test_it_can_hold_the_dead_letters_however_long(work, dataset):
+    work.write("in/a.json", b'{"id": 1}\n' + b"x" * 11_000_000 + b"\n")
+    pipeline = {"type": "chain", "transforms": [read_ids(), write(dataset)]}
+    sink = write(dataset, table=dataset.table("letters"))
+    work.write("pipeline.yaml", json.dumps({"pipeline": pipeline, "dead_letters": sink}))
+    work.run()
+    found = dataset.rows("SELECT kind, position, LENGTH(raw) AS size FROM {}.letters")
+    assert found == [("malformed", 2, 2 * 2**20)]
 
 
 def test_a_lost_stream_is_replaced_unless_rows_may_be_in_it(work, dataset):

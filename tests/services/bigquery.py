@@ -80,6 +80,9 @@ class Dataset:
         table = {"tableReference": {"tableId": name}, "schema": {"fields": fields}, **more}
         self.server.call("POST", f"datasets/{self.name}/tables", table)
 
+    def drop(self, name):
+        self.server.call("DELETE", f"datasets/{self.name}/tables/{name}")
+
     def describe(self, name):
         return self.server.call("GET", f"datasets/{self.name}/tables/{name}")
 

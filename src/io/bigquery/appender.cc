@@ -98,7 +98,7 @@ void Appender::lose_stream(const AppendResult& result) {
         run_->step, result.reason));
   }
   cursor_.stream.clear();
-  throw Unavailable(message("BigQuery: {}", result.reason));
+  throw NotFound(message("BigQuery: {}", result.reason));
 }
 
 }  // namespace millrace::bigquery

@@ -65,7 +65,10 @@ std::optional<Emulator> Emulator::from_environment() {
 void throw_fault(int code, std::string_view reason) {
   const std::string what = message("BigQuery: {}", reason);
   // These come with the codes of lasting faults.
-  if (reason.contains("rate limit") || reason.contains("streaming buffer")) throw Unavailable(what);
+  for (const char* words :
+       {"rate limit", "Quota exceeded", "streaming buffer", "concurrent update"}) {
+    if (reason.contains(words)) throw Unavailable(what);
+  }
   switch (code) {
     case GRPC_STATUS_UNAUTHENTICATED: throw Unauthenticated(what);
     case GRPC_STATUS_PERMISSION_DENIED:

@@ -39,6 +39,12 @@ class Unauthenticated : public Unavailable {
   using Unavailable::Unavailable;
 };
 
+/// The Storage Write API does not know a table or its stream. It takes a while to hear of new ones.
+class NotFound : public Unavailable {
+ public:
+  using Unavailable::Unavailable;
+};
+
 /// `code` is a google.rpc.Code other than OK. Throws Unavailable if the fault may pass.
 [[noreturn]] void throw_fault(int code, std::string_view reason);
 

@@ -27,7 +27,12 @@ class BigQuerySink final : public OutboxSink {
 
   std::vector<CommitCount> commit(std::span<const Committable> epochs) override {
     if (!appender_) begin();
-    appender_->commit(outbox(), epochs);
+    try {
+      appender_->commit(outbox(), epochs);
+    } catch (const NotFound&) {
+      if (table_api_->find(id_)) throw;
+      throw JobError(disagreement(label(), "the table has been dropped"));
+    }
     return {};
   }
 

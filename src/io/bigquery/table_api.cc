@@ -69,10 +69,19 @@ struct TableApi::Client {
     if (!sent) throw_status(sent.status());
     rest::RestResponse& response = **sent;
     if (response.StatusCode() == tolerated) return nullptr;
-    if (rest::IsHttpError(response)) throw_status(rest::AsStatus(std::move(response)));
+    const rest::HttpStatusCode code = response.StatusCode();
+    const bool has_failed = rest::IsHttpError(response);
     const auto body = rest::ReadAll(std::move(response).ExtractPayload());
     if (!body) throw_status(body.status());
     Json answer = Json::parse(*body, nullptr, /*allow_exceptions=*/false);
+    if (has_failed) {
+      // The library would quote the whole body, which from a proxy is a page of HTML.
+      const Json::json_pointer reason("/error/message");
+      throw_fault(static_cast<int>(rest::MapHttpCodeToStatus(code)),
+                  answer.contains(reason) && answer[reason].is_string()
+                      ? answer[reason].get<std::string>()
+                      : message("HTTP status {}", static_cast<int>(code)));
+    }
     if (!answer.is_object()) throw Unavailable("BigQuery: its answer is not JSON");
     return answer;
   }

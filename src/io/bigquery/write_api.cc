@@ -105,9 +105,10 @@ std::string WriteApi::create_stream(const TableId& table) {
   api::WriteStream stream;
   const grpc::Status status = stub_->calls.CreateWriteStream(&context, request, &stream);
   if (status.ok()) return stream.name();
-  // A table that has just been created takes a while to reach this API.
-  const bool is_missing = status.error_code() == grpc::NOT_FOUND;
-  throw_fault(is_missing ? grpc::UNAVAILABLE : status.error_code(), status.error_message());
+  if (status.error_code() == grpc::NOT_FOUND) {
+    throw NotFound(message("BigQuery: {}", status.error_message()));
+  }
+  throw_fault(status.error_code(), status.error_message());
 }
 
 std::string WriteApi::default_stream(const TableId& table) {
