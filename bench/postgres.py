@@ -28,7 +28,7 @@ ORDERS = """
         timestamptz '2026-01-01' + n * interval '1.25 seconds' AS placed_at
     FROM generate_series(1, {rows}) AS n;
     VACUUM ANALYZE orders"""
-DIGEST = "SELECT count(*), sum(hashtext(t::text)) FROM {} AS t"
+DIGEST = "SELECT count(*), sum(hash_record(t)) FROM {} AS t"
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -52,6 +52,7 @@ class Bench:
         self.database = database
         self.rows = rows
         database.execute(ORDERS.format(rows=rows))
+        self.digest = database.rows(DIGEST.format("orders"))
         database.execute("\\copy orders TO orders.csv (FORMAT csv, HEADER)")
         database.execute("\\copy orders TO orders.binary (FORMAT binary)")
 
@@ -77,9 +78,7 @@ class Bench:
             "DROP TABLE IF EXISTS twin; CREATE TABLE twin (LIKE orders); CHECKPOINT"
         )
         seconds = timed(work)
-        assert self.database.rows(DIGEST.format("twin")) == self.database.rows(
-            DIGEST.format("orders")
-        )
+        assert self.database.rows(DIGEST.format("twin")) == self.digest
         return seconds
 
     def psql_writes(self, file: str, options: str) -> float:
@@ -102,7 +101,7 @@ def compare(title: str, rows: int, contenders: dict[str, Callable[[], float]]) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--rows", type=int, default=3_000_000)
     rows = parser.parse_args().rows
     sys.path.insert(0, str(ROOT / "tests"))
     postgres = importlib.import_module("services.postgres").Postgres

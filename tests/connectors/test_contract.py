@@ -48,27 +48,21 @@ class Relay:
         source = system.source("id:INT64") | {"name": "Read"}
         witness = step("WriteToJson", name="Witness", input="Read", path="witness/rows")
         work.pipeline(source, witness, system.sink() | {"input": "Read"}, chain=False)
-        if system.bounded_size:
-            system.supply(range(system.bounded_size))
-            self.supplied = system.bounded_size
 
     def supply(self):
-        if not self.system.bounded_size:
-            self.system.supply(range(self.supplied, self.supplied + BURST))
-            self.supplied += BURST
+        self.system.supply(range(self.supplied, self.supplied + BURST))
+        self.supplied += BURST
 
     def start(self):
         flags = ("--checkpoint-interval", "10ms", "--report", "report.json")
         self.job = self.work.start("run", "pipeline.yaml", *flags)
 
     def until(self, condition):
-        """Or until a job with a bounded source has finished."""
+        def holds():
+            assert self.job.poll() is None, self.log()
+            return condition()
 
-        def is_over():
-            assert self.job.poll() in (None, 0), self.log()
-            return self.job.poll() == 0 or condition()
-
-        eventually(is_over)
+        eventually(holds)
 
     def advance(self):
         """Returns as a commit begins."""
@@ -115,7 +109,7 @@ def test_kills_and_an_outage_lose_and_double_nothing(work, system):
     relay.advance()
     relay.until(lambda: len(relay.witnessed()) >= relay.supplied)
     relay.until(lambda: len(system.written_ids()) >= relay.supplied)
-    relay.job.terminate()
+    system.end(relay.job)
     assert relay.job.wait() == 0, relay.log()
 
     everything = list(range(relay.supplied))

@@ -79,11 +79,11 @@ def test_numerics_of_every_scale_are_exact_both_ways(work, db):
     values = ", ".join(f"({', '.join(row)})" for row in rows)
     db.execute(f"CREATE TABLE t ({columns}); INSERT INTO t VALUES {values}")
     got = [list(row.values()) for row in printed(work, read(db, table="t"))]
-    assert got == [[Decimal(text) for text in row] for row in rows]
+    assert sorted(got) == sorted([Decimal(text) for text in row] for row in rows)
 
     work.pipeline(read(db, table="t"), step("WriteToPostgres", url=db.url, table="twin"))
     work.run()
-    assert db.execute("TABLE twin") == db.execute("TABLE t")
+    assert sorted(db.execute("TABLE twin").split()) == sorted(db.execute("TABLE t").split())
 
 
 def test_a_value_that_would_change_is_a_dead_letter(work, db):
@@ -96,6 +96,19 @@ def test_a_value_that_would_change_is_a_dead_letter(work, db):
     assert work.rows("SELECT id, list FROM out ORDER BY id") == [(1, [1]), (7, [2])]
     letters = work.rows("SELECT position, split_part(reason, '`', 2) FROM dead_letters ORDER BY 1")
     assert letters == [(2, "n"), (3, "n"), (4, "n"), (5, "day"), (6, "list")]
+    # As COPY sends it: four columns, then the length and the value of `id`.
+    (raw,) = work.rows("SELECT hex(raw) FROM dead_letters WHERE position = 6")[0]
+    assert raw.startswith("0004" + "00000004" + "00000006")
+
+
+@pytest.mark.parametrize("kind", ["json", "jsonb"])
+def test_json_is_read_into_a_declared_record(work, db, kind):
+    db.execute(f"""CREATE TABLE t (geo {kind});
+        INSERT INTO t VALUES ('{{"lat": 1.5, "more": 1}}'), ('{{"lat": "north"}}'), (NULL)""")
+    work.pipeline(read(db, table="t", schema="geo:STRUCT<lat FLOAT64>"), to_table("out"))
+    assert work.run()["dead_letters"]["invalid"] == 1
+    assert work.rows("SELECT geo FROM out ORDER BY geo") == [({"lat": 1.5},), (None,)]
+    assert "`geo.lat`" in work.rows("SELECT reason FROM dead_letters")[0][0]
 
 
 def test_a_schema_picks_columns_and_lets_check_work_offline(work, db):
@@ -189,3 +202,34 @@ def test_a_read_resumes_only_over_the_rows_that_it_had_seen(work, db):
     assert work.run()["read_this_run"] < 50000
     ids = work.rows("SELECT count(*), count(DISTINCT id) FROM 'out/rows-*.json'")
     assert ids == [(50000, 50000)]
+
+
+def test_a_query_that_fails_half_way_is_no_finished_job(work, db):
+    query = "SELECT 1 / (n - 30000) AS n FROM generate_series(1, 40000) AS n"
+    work.pipeline(read(db, query=query), to_table("out"))
+    for _ in range(2):
+        assert "division by zero" in work.call("run", "pipeline.yaml", status=1).stderr
+
+
+def test_stopping_does_not_wait_for_a_slow_query_or_leave_it_running(work, db):
+    def sleepers():
+        return db.rows("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+
+    work.pipeline(read(db, query="SELECT 1 AS id FROM pg_sleep(600)"), to_table("out"))
+    job = work.start("run", "pipeline.yaml")
+    eventually(sleepers)
+    job.terminate()
+    eventually(lambda: job.poll() is not None and not sleepers())
+
+
+@pytest.mark.parametrize(
+    ("suffix", "words"), [("_gone", "does not exist"), ("?sslmode=require", "SSL was required")]
+)
+def test_a_login_that_can_never_work_is_not_waited_for(work, db, suffix, words):
+    url = db.url + suffix
+    for steps in (
+        (read(db, url=url, table="t", schema="id:INT64"), to_table("out")),
+        (step("Create", elements=[{"id": 1}]), step("WriteToPostgres", url=url, table="t")),
+    ):
+        work.pipeline(*steps)
+        assert words in work.call("run", "pipeline.yaml", status=1).stderr

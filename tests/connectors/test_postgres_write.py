@@ -25,6 +25,10 @@ def ids(db):
     return [row["id"] for row in db.sql("SELECT id FROM t ORDER BY id")]
 
 
+def ids_if_any(db):
+    return db.rows("SELECT to_regclass('t')") != [(None,)] and ids(db)
+
+
 def letters(work):
     found = work.sql("SELECT kind, position, reason, raw FROM dead_letters ORDER BY position")
     return [letter | {"raw": base64.b64decode(letter["raw"]).decode()} for letter in found]
@@ -132,6 +136,7 @@ def test_a_new_field_becomes_a_column_and_defaults_fill_the_rest(work, db):
         ("id text, price numeric", {}, "column `id` is text there but INT64 in the rows"),
         ("id bigint, price numeric(9, 1)", {}, "column `price` is numeric(9,1) there"),
         ("id bigint, other text", {}, "column `other` is there but not in the rows"),
+        ("id bigint GENERATED ALWAYS AS (1) STORED", {}, '"id" is a generated column'),
         ("price numeric", {"key": "id"}, "column `id` is not there"),
         ("", {"table": "u", "create_disposition": "CREATE_NEVER"}, "there is no such table"),
         ("", {"table": "nowhere.t"}, "there is no schema `nowhere`"),
@@ -142,6 +147,18 @@ def test_a_table_that_does_not_suit_is_refused_untouched(work, db, columns, conf
     load(work, db, "id:INT64, price:NUMERIC(9, 2)", [{"id": 1}], **config)
     assert words in work.refusal()
     assert db.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == [("t",)]
+
+
+def test_missing_privileges_are_refused_before_the_run(work, db):
+    db.execute(f"""CREATE ROLE {db.name} LOGIN PASSWORD 'word'; CREATE TABLE t (id bigint);
+                   GRANT SELECT ON t TO {db.name}""")
+    load(work, db, "id:INT64", [{"id": 1}], username=db.name, password="word")
+    assert "permission denied for schema public" in work.refusal()
+    db.execute(f"GRANT CREATE ON SCHEMA public TO {db.name}")
+    assert "permission denied for table t" in work.refusal()
+    db.execute(f"GRANT INSERT ON t TO {db.name}")
+    work.run()
+    assert ids(db) == [1]
 
 
 def test_reruns_follow_the_write_disposition(work, db):
@@ -205,3 +222,48 @@ def test_a_login_that_stops_working_is_waited_out(work, db):
     eventually(lambda: ids(db) == [1, 2])
     job.terminate()
     assert job.wait() == 0
+
+
+def test_a_locked_table_is_waited_for_and_the_status_says_so(work, db):
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(db))
+    work.start("run", "pipeline.yaml", "--checkpoint-interval", "10ms")
+    eventually(lambda: ids_if_any(db) == [1])
+    with db.session("BEGIN; LOCK TABLE t"):
+        write_ids(work, "b", [2])
+        eventually(
+            lambda: "lock timeout" in work.call("status", "--pipeline", "pipeline.yaml").stdout
+        )
+    eventually(lambda: ids(db) == [1, 2])
+
+
+def test_a_trigger_that_refuses_every_write_makes_no_dead_letters(work, db):
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(db))
+    job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "10ms")
+    eventually(lambda: ids_if_any(db) == [1])
+    db.execute("""CREATE FUNCTION no() RETURNS trigger LANGUAGE plpgsql
+                    AS $$ BEGIN RAISE 'the books are closed'; END $$;
+                  CREATE TRIGGER no BEFORE INSERT ON t EXECUTE FUNCTION no()""")
+    write_ids(work, "b", [2])
+    assert job.wait() == 1
+    assert "the books are closed" in (work.path / "job.log").read_text()
+
+    db.execute("DROP TRIGGER no ON t")
+    assert not any(work.run("--catch-up")["dead_letters"].values())
+    assert ids(db) == [1, 2]
+
+
+def test_commits_are_durable_whatever_the_database_defaults_to(work, db):
+    db.execute(f"""ALTER DATABASE {db.name} SET synchronous_commit = off;
+        CREATE TABLE t (id bigint, mode text DEFAULT current_setting('synchronous_commit'))""")
+    load(work, db, "id:INT64", [{"id": 1}])
+    work.run()
+    assert db.rows("TABLE t") == [(1, "local")]
+
+
+def test_upserts_bring_their_own_identity(work, db):
+    db.execute("CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n bigint)")
+    load(work, db, "id:INT64, n:INT64", [{"id": 7, "n": 1}, {"id": 7, "n": 2}], key="id")
+    work.run()
+    assert db.rows("TABLE t") == [(7, 2)]

@@ -1,5 +1,6 @@
 """PostgreSQL, with one user who has a password."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -55,12 +56,23 @@ class Database:
         self.name = name
         self.url = server.url(name)
 
+    def psql(self):
+        flags = ("--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1")
+        return [self.server.prefix / "bin/psql", *flags, "--dbname", self.url]
+
     def execute(self, statements):
         """Returns what psql prints."""
-        flags = ("--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1")
         environment = {**os.environ, "PGTZ": "UTC", "PGCLIENTENCODING": "UTF8"}
-        psql = self.server.prefix / "bin/psql"
-        return run(psql, *flags, "--dbname", self.url, input=statements, env=environment)
+        return run(*self.psql(), input=statements, env=environment)
+
+    @contextlib.contextmanager
+    def session(self, statements):
+        """Runs them, and stays connected meanwhile."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(self.psql(), text=True, **pipes) as psql:
+            print(f"{statements}; SELECT 'done';", file=psql.stdin, flush=True)
+            assert psql.stdout.readline() == "done\n"
+            yield
 
     def sql(self, query):
         """The answer's rows, as dictionaries."""

@@ -45,7 +45,8 @@ class Connection {
   using Answer = std::vector<std::vector<std::string>>;
 
   /// A refused login is a JobError, unless it `has_worked`: passwords get rotated.
-  Connection(const Address& address, bool has_worked);
+  /// Once told to `stop`, whatever is waiting for the server throws Unavailable.
+  Connection(const Address& address, bool has_worked, std::stop_token stop = {});
 
   /// One statement, with `$1`, `$2`... for the parameters. NULL comes back as empty text.
   Answer run(const std::string& statement, const std::vector<std::string>& parameters = {});
@@ -56,17 +57,25 @@ class Connection {
   /// Follow the run() of a COPY FROM STDIN.
   void send(std::string_view bytes);
   void end_copy();
-  /// Follows the run() of a COPY TO STDOUT, and passes on each message until told to stop.
-  void receive(const std::stop_token& stop, const std::function<void(std::string_view)>& take);
+  /// Follows the run() of a COPY TO STDOUT, and passes on each message. It calls `on_lull` whenever
+  /// none has come for a moment.
+  void receive(const std::function<void(std::string_view)>& take,
+               const std::function<void()>& on_lull);
 
  private:
   using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-  Result checked(PGresult* answer);
-  void finish_copy();
+  void log_in(const Address& address, bool has_worked);
+  void configure();
+  /// Of the request that libpq has just been given, if it `was_sent`.
+  Result outcome(int was_sent = 1);
+  Result next_result();
+  /// False if none comes within a moment.
+  bool await_input();
   [[noreturn]] void throw_lost() const;
 
   std::string label_;
+  std::stop_token stop_;
   std::unique_ptr<PGconn, decltype(&PQfinish)> session_{nullptr, PQfinish};
 };
 

@@ -2,12 +2,13 @@
 
 #include <charconv>
 #include <limits>
+#include <optional>
+#include <utility>
 
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "base/text.h"
-#include "formats/column_builder.h"
+#include "formats/json_reader.h"
 #include "formats/schema.h"
 #include "io/postgres/numeric.h"
 
@@ -77,7 +78,6 @@ Fault read_scalar(ByteReader& in, Oid type, ColumnBuilder& column) {
   return nullptr;
 }
 
-/// Takes the whole value from `row`, even if it has a fault.
 Fault read_value(ByteReader& row, WireType type, ColumnBuilder& column) {
   const auto length = get<std::int32_t>(row);
   if (length < 0) {
@@ -98,39 +98,63 @@ Fault read_value(ByteReader& row, WireType type, ColumnBuilder& column) {
   return nullptr;
 }
 
+class CopyReader {
+ public:
+  CopyReader(RowBuilder& rows, std::span<const WireType> types) : rows_(&rows), types_(types) {}
+
+  bool read_row(std::string_view bytes) {
+    ByteReader in(bytes.substr(sizeof(std::int16_t)));
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      ColumnBuilder& column = rows_->row().children()[i];
+      if (types_[i].scalar == oid::kJson || types_[i].scalar == oid::kJsonb) {
+        if (!read_json(in, types_[i], column)) return false;
+      } else if (const Fault fault = read_value(in, types_[i], column)) {
+        const arrow::Field& field = column.declared();
+        return rows_->fail(
+            Failure::invalid,
+            message("`{}` {}. It is read as {}: cast it in `query`, or declare it in `schema`",
+                    field.name(), fault, type_name(*widened(field.type()))));
+      }
+    }
+    rows_->row().end_record();
+    return true;
+  }
+
+ private:
+  /// Into a record or a list.
+  bool read_json(ByteReader& in, WireType type, ColumnBuilder& column) {
+    const Place place{.name = column.declared().name()};
+    const auto length = get<std::int32_t>(in);
+    if (length < 0) return rows_->append_null(column, place);
+    if (!json_) json_.emplace(*rows_);
+    // jsonb begins with the version of its format.
+    return json_->read_value(in.raw(length).substr(type.scalar == oid::kJsonb ? 1 : 0), column,
+                             place);
+  }
+
+  RowBuilder* rows_;
+  std::span<const WireType> types_;
+  std::optional<JsonReader> json_;
+};
+
 }  // namespace
 
-Decoded decode_copy_rows(std::string_view bytes, std::int64_t count, const arrow::Schema& declared,
-                         std::span<const WireType> types) {
-  std::vector<ColumnBuilder> columns;
-  for (const auto& field : declared.fields()) columns.emplace_back(field, count);
-  Decoded decoded{.extent = count};
-  decoded.origin.records.resize(count);
-  decoded.records.reserve(count);
-
-  ByteReader in(bytes);
-  for (RecordId record = 0; record < count; ++record) {
-    decoded.origin.records[record].position = record;
-    in.raw(sizeof(std::int16_t));
-    std::string reason;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const Fault fault = read_value(in, types[i], columns[i]);
-      if (fault == nullptr) continue;
-      const arrow::Field& field = columns[i].declared();
-      reason = message("`{}` {}. It is read as {}: cast it in `query`, or declare it in `schema`",
-                       field.name(), fault, type_name(*widened(field.type())));
-    }
-    if (reason.empty()) {
-      decoded.records.push_back(record);
-    } else {
-      for (ColumnBuilder& column : columns) column.truncate(decoded.records.size());
-      decoded.failures.push_back({record, Failure::invalid, std::move(reason)});
-    }
+Decoded decode_copy_rows(CopiedRows copied, const Decoding& decoding) {
+  const auto bytes = std::make_shared<const std::string>(std::move(copied.bytes));
+  Origin origin{.storage = bytes};
+  origin.records.reserve(copied.ends.size());
+  for (std::size_t start = 0; const std::size_t end : copied.ends) {
+    origin.records.push_back(
+        {std::string_view(*bytes).substr(start, end - start), std::ssize(origin.records)});
+    start = end;
   }
-  arrow::ArrayDataVector arrays;
-  for (ColumnBuilder& column : columns) arrays.push_back(column.finish());
-  decoded.columns =
-      arrow::RecordBatch::Make(widened(declared), std::ssize(decoded.records), std::move(arrays));
+  RowBuilder rows(decoding, copied.ends.size());
+  CopyReader reader(rows, copied.types);
+  Decoded decoded =
+      rows.decode(std::move(origin), [&](std::string_view row) { return reader.read_row(row); });
+  decoded.extent = std::ssize(copied.ends);
+  // A row that was read says more as a dead letter's `element` than it would as these bytes.
+  for (const RecordId record : decoded.records) decoded.origin.records[record].raw = {};
   return decoded;
 }
 

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string_view>
-
-#include "graph/source.h"
-#include "io/postgres/types.h"
+#include "formats/decoder.h"
+#include "io/postgres/scan.h"
 
 namespace millrace::postgres {
 
-/// Turns `count` rows of a binary COPY into rows of `declared`, whose fields travel as `types`. A
-/// row with a value that its field cannot hold is a failure.
-Decoded decode_copy_rows(std::string_view bytes, std::int64_t count, const arrow::Schema& declared,
-                         std::span<const WireType> types);
+/// A row with a value that its field cannot hold is a failure, which keeps the row's bytes.
+Decoded decode_copy_rows(CopiedRows copied, const Decoding& decoding);
 
 }  // namespace millrace::postgres

@@ -12,12 +12,14 @@ namespace millrace::postgres {
 namespace {
 
 constexpr const char* kStage = "pg_temp.millrace_stage";
+/// As COPY does, so that rows can bring their own values for an identity column.
+constexpr const char* kOverriding = "OVERRIDING SYSTEM VALUE";
 
 }  // namespace
 
 Loader::Loader(Connection& connection, std::string table, const std::vector<Column>& columns,
                const arrow::Schema& schema, const TableOptions& options)
-    : connection_(&connection), table_(std::move(table)) {
+    : connection_(&connection), table_(std::move(table)), merge_{.insert_option = kOverriding} {
   const auto column_for = [&](const std::string& field) {
     return columns[field_index(schema, field)].name;
   };
@@ -52,27 +54,36 @@ std::int64_t Loader::load(const Outbox& outbox, std::span<const Outbox::Part> pa
       send(held, held.rows);
     }
   };
-  if (attempt(send_all)) send_all(std::bind_front(&Loader::sift, this));
+  if (attempt(send_all)) {
+    rehearse();
+    send_all(std::bind_front(&Loader::sift, this));
+  }
   refused.append_range(std::exchange(refused_, {}));
   return std::exchange(replaced_, 0);
 }
 
+void Loader::rehearse() {
+  if (const auto error = attempt([](const Send&) {})) throw StatementError(*error);
+}
+
 void Loader::sift(const HeldRows& held, std::span<const RowId> rows) {
-  const auto reason = attempt([&](const Send& send) { send(held, rows); });
-  if (!reason) return;
-  if (rows.empty()) throw JobError(message("{} refuses every write: {}", table_, *reason));
-  if (rows.size() == 1) return refused_.push_back({held.place_of(rows[0]), *reason});
+  if (rows.empty()) return;
+  const auto error = attempt([&](const Send& send) { send(held, rows); });
+  if (!error) return;
+  if (rows.size() == 1) return refused_.push_back({held.place_of(rows[0]), error->reason()});
   sift(held, rows.first(rows.size() / 2));
   sift(held, rows.subspan(rows.size() / 2));
 }
 
-std::optional<std::string> Loader::attempt(const Feed& feed) {
+std::optional<StatementError> Loader::attempt(const Feed& feed) {
   const bool is_staged = !staged_columns_.empty();
   const std::string names = for_each_name(merge_.columns, "#");
   const std::size_t refused_before = refused_.size();
-  std::optional<std::string> reason;
+  std::optional<StatementError> refusal;
   connection_->run("SAVEPOINT attempt");
   try {
+    // Rows that were rolled back would otherwise pile up, and each attempt would scan them.
+    if (is_staged) connection_->run(message("TRUNCATE {}", kStage));
     connection_->run(message("COPY {} FROM STDIN (FORMAT binary)",
                              is_staged ? kStage : message("{} ({})", table_, names)));
     connection_->send(kCopyHeader);
@@ -89,19 +100,17 @@ std::optional<std::string> Loader::attempt(const Feed& feed) {
     if (!merge_.key.empty()) {
       replaced_ += merge_staged();
     } else if (is_staged) {
-      connection_->run(
-          message("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} FROM {} ORDER BY {}",
-                  table_, names, staged_columns_, kStage, kPlaceColumn));
+      connection_->run(message("INSERT INTO {} ({}) {} SELECT {} FROM {} ORDER BY {}", table_,
+                               names, kOverriding, staged_columns_, kStage, kPlaceColumn));
     }
-    if (is_staged) connection_->run(message("TRUNCATE {}", kStage));
   } catch (const StatementError& error) {
     if (!error.blames_a_row()) throw;
-    reason = error.reason();
+    refusal = error;
     refused_.resize(refused_before);
     connection_->run("ROLLBACK TO attempt");
   }
   connection_->run("RELEASE attempt");
-  return reason;
+  return refusal;
 }
 
 // No index serves IS NOT DISTINCT FROM, so keys with a NULL in them are merged apart. Arrays take

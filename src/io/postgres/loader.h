@@ -24,12 +24,15 @@ class Loader {
   std::int64_t load(const Outbox& outbox, std::span<const Outbox::Part> parts,
                     std::vector<RefusedRow>& refused);
 
+  /// Goes through the motions with no rows. Throws StatementError if even that is refused.
+  void rehearse();
+
  private:
   using Send = std::function<void(const HeldRows&, std::span<const RowId>)>;
   using Feed = std::function<void(const Send&)>;
 
-  /// Applies whatever `feed` sends, or else nothing, and then returns the server's reason.
-  std::optional<std::string> attempt(const Feed& feed);
+  /// Applies whatever `feed` sends, or else nothing, and then returns the server's error.
+  std::optional<StatementError> attempt(const Feed& feed);
   /// A COPY fails whole, so the rows at fault are found by halving.
   void sift(const HeldRows& held, std::span<const RowId> rows);
   std::int64_t merge_staged();

@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kChunksAhead = 4;
-constexpr std::int64_t kMostRowsInChunk = 16'384;
+constexpr std::size_t kMostRowsInChunk = 16'384;
 constexpr Duration kLongestTake = 5ms;
 constexpr Duration kFirstPause = 50ms;
 constexpr Duration kLongestPause = 2s;
@@ -34,7 +34,8 @@ CopyPlan plan_copy(Connection& connection, const Reading& reading) {
   const std::vector<Column> columns = columns_read_by(connection, reading);
   CopyPlan plan;
   std::vector<std::string> selected;
-  for (const auto& field : widened(*reading.declared)->fields()) {
+  const SchemaPtr wanted = widened(*reading.declared);
+  for (const auto& field : wanted->fields()) {
     const auto column = std::ranges::find(columns, field->name(), &Column::name);
     if (column == columns.end()) {
       std::vector<std::string> names(columns.size());
@@ -98,17 +99,22 @@ std::string Scan::waiting_for() {
   return waiting_for_;
 }
 
+void Scan::set_waiting_for(std::string reason) {
+  const std::scoped_lock lock(mutex_);
+  waiting_for_ = std::move(reason);
+}
+
 void Scan::keep_trying(const std::stop_token& stop) {
   bool has_worked = false;
   for (Duration pause = kFirstPause; !stop.stop_requested();
        pause = std::min(2 * pause, kLongestPause)) {
     try {
-      Connection connection(reading_.address, has_worked);
+      Connection connection(reading_.address, has_worked, stop);
       has_worked = true;
       return copy(connection, stop);
     } catch (const Unavailable& error) {
+      set_waiting_for(error.what());
       std::unique_lock lock(mutex_);
-      waiting_for_ = error.what();
       changed_.wait_for(lock, stop, pause, [] { return false; });
     } catch (...) {
       const std::scoped_lock lock(mutex_);
@@ -125,6 +131,7 @@ void Scan::copy(Connection& connection, const std::stop_token& stop) {
   connection.run("SET LOCAL max_parallel_workers_per_gather = 0");
   const CopyPlan plan = plan_copy(connection, reading_);
   connection.run(plan.statement);
+  set_waiting_for("");
 
   const ScanPosition taken = offered_;
   ScanPosition at;
@@ -135,7 +142,7 @@ void Scan::copy(Connection& connection, const std::stop_token& stop) {
     offer(std::exchange(rows, {}), stop);
   };
   // Each message is one row, but the first also has the header, and the trailer comes alone.
-  connection.receive(stop, [&](std::string_view row) {
+  const auto take_row = [&](std::string_view row) {
     if (at.rows == 0 && row.starts_with(kCopyHeader)) row.remove_prefix(kCopyHeader.size());
     if (row.empty() || row == kCopyTrailer) return;
     at.digest += hash_bytes(row);
@@ -144,9 +151,12 @@ void Scan::copy(Connection& connection, const std::stop_token& stop) {
       return;
     }
     rows.bytes += row;
-    if (++rows.count == kMostRowsInChunk || std::ssize(rows.bytes) >= chunk_bytes_) pass_on();
+    rows.ends.push_back(rows.bytes.size());
+    if (rows.ends.size() == kMostRowsInChunk || std::ssize(rows.bytes) >= chunk_bytes_) pass_on();
+  };
+  connection.receive(take_row, [&] {
+    if (!rows.ends.empty()) pass_on();
   });
-  if (stop.stop_requested()) return;
   if (at.rows < taken.rows) refuse_changed();
   at.finished = 1;
   pass_on();
@@ -155,7 +165,6 @@ void Scan::copy(Connection& connection, const std::stop_token& stop) {
 void Scan::offer(CopiedRows rows, const std::stop_token& stop) {
   offered_ = rows.end;
   std::unique_lock lock(mutex_);
-  waiting_for_.clear();
   changed_.wait(lock, stop, [&] { return queue_.size() < kChunksAhead; });
   queue_.push_back(std::move(rows));
   changed_.notify_all();

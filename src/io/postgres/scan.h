@@ -36,7 +36,8 @@ struct ScanPosition {
 /// Whole rows of a binary COPY.
 struct CopiedRows {
   std::string bytes;
-  std::int64_t count = 0;
+  /// Where each ends.
+  std::vector<std::size_t> ends;
   std::vector<WireType> types;
   /// Just after them.
   ScanPosition end;
@@ -56,6 +57,7 @@ class Scan {
   std::string waiting_for();
 
  private:
+  void set_waiting_for(std::string reason);
   void keep_trying(const std::stop_token& stop);
   void copy(Connection& connection, const std::stop_token& stop);
   void offer(CopiedRows rows, const std::stop_token& stop);

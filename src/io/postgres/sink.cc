@@ -57,13 +57,10 @@ class PostgresSink final : public OutboxSink {
 
   void check_target() override {
     std::unique_ptr<Connection> connection = session();
-    Target target(*connection, name_, context());
-    check_progress(label(), target.epoch(), context());
-    committed_ = context().committed;
-    if (!target.exists()) {
-      check_may_create(target);
-    } else {
-      std::ignore = match(target, target.columns());
+    try {
+      Target target(*connection, name_, context());
+      check_progress(label(), target.epoch(), context());
+      rehearse(*connection, target);
       if (!target.run_has_begun() && context().pending.empty() && target.has_rows()) {
         check_rerun({.name = label(),
                      .taken = target.inputs(),
@@ -72,19 +69,41 @@ class PostgresSink final : public OutboxSink {
                      .choices = "give it a `key` to replace matching rows, or drop the table"},
                     context());
       }
+    } catch (const StatementError& error) {
+      throw PipelineError(message("{}: {}.", refusal(), error.reason()));
     }
-    // Better now than once the job has rows to commit: this tries the user's privileges.
-    target.create_records();
     connection->run("ROLLBACK");
     idle_ = std::move(connection);
+    committed_ = context().committed;
   }
 
-  void check_may_create(const Target& target) const {
+  /// Only the server knows all that can stop a write: privileges, views, generated columns. New
+  /// columns are left out, since adding one would wait for the table's readers.
+  void rehearse(Connection& connection, Target& target) const {
+    create_missing(target);
+    const std::vector<Column> stored = target.columns();
+    const auto matches = match(target, stored);
+    arrow::FieldVector fields;
+    std::vector<Column> columns;
+    for (int i = 0; i < schema()->num_fields(); ++i) {
+      if (!matches[i]) continue;
+      fields.push_back(schema()->field(i));
+      columns.push_back(stored[*matches[i]]);
+    }
+    if (columns.empty()) return;
+    Loader(connection, target.sql(), columns, arrow::Schema(fields), {.key = table().key})
+        .rehearse();
+  }
+
+  void create_missing(Target& target) const {
+    target.create_records();
+    if (target.exists()) return;
     // Dropping the table of dead letters is a fair way to clear it.
     if (target.epoch() > 0 && !context().dead_letters) {
       throw PipelineError(disagreement(label(), "the table has been dropped"));
     }
     require_leave_to_create();
+    target.create(*schema(), table().key);
   }
 
   std::vector<std::optional<std::size_t>> match(Target& target,
@@ -127,11 +146,7 @@ class PostgresSink final : public OutboxSink {
   void apply(Connection& connection, Target& target, std::span<const Committable> epochs,
              Outcome& outcome) const {
     connection.run("SAVEPOINT clean");
-    target.create_records();
-    if (!target.exists()) {
-      check_may_create(target);
-      target.create(*schema(), table().key);
-    }
+    create_missing(target);
     std::int64_t replaced = target.epoch() == 0 ? begin_run(target) : 0;
     Loader loader(connection, target.sql(), fit_columns(target), *schema(), table());
     for (const Committable& epoch : epochs.subspan(outcome.committed)) {

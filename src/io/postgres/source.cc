@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "base/hash.h"
-#include "formats/schema.h"
+#include "base/units.h"
 #include "io/postgres/copy_decoder.h"
 #include "io/postgres/scan.h"
 #include "io/postgres/table_name.h"
@@ -15,6 +15,7 @@ namespace millrace::postgres {
 namespace {
 
 constexpr char kSnapshotVersion = 1;
+constexpr std::int64_t kLargestRow = 512 * kMiB;
 
 Reading reading_of(const PostgresReadOptions& options) {
   if (options.table.empty() == options.query.empty()) {
@@ -43,18 +44,20 @@ Reading reading_of(const PostgresReadOptions& options) {
 class PostgresSource final : public Source {
  public:
   explicit PostgresSource(Reading reading)
-      : reading_(std::move(reading)), schema_(widened(*reading_.declared)) {}
+      : reading_(std::move(reading)),
+        decoding_({.schema = reading_.declared, .max_record_bytes = kLargestRow},
+                  /*was_inferred=*/false) {}
 
-  SchemaPtr schema() const override { return schema_; }
+  SchemaPtr schema() const override { return decoding_.schema; }
   bool bounded() const override { return true; }
 
-  // Only reading the rows would show whether they have changed. So they count as new each time,
-  // and also as holding the old ones, which keeps a sink that appends from doubling those.
+  // Only reading the rows would show whether they have changed. So a finished job runs anew, and
+  // a sink that appends takes them for those that it has.
   std::vector<Input> inputs() override {
     return {{.name = reading_.label,
              .size = 1,
-             .fingerprint = random_id(),
-             .extends = [](std::int64_t, std::string_view) { return true; }}};
+             .fingerprint = to_hex(hash_bytes(reading_.label)),
+             .version = static_cast<std::int64_t>(hash_bytes(random_id()))}};
   }
 
   void open(const SourceContext& context) override {
@@ -80,9 +83,9 @@ class PostgresSource final : public Source {
     std::optional<CopiedRows> rows = scan_->take();
     if (!rows) return nullptr;
     position_ = rows->end;
-    if (rows->count == 0) return nullptr;
-    return [this, rows = *std::move(rows)] {
-      Decoded decoded = decode_copy_rows(rows.bytes, rows.count, *reading_.declared, rows.types);
+    if (rows->ends.empty()) return nullptr;
+    return [this, rows = *std::move(rows)]() mutable {
+      Decoded decoded = decode_copy_rows(std::move(rows), decoding_);
       decoded.origin.source = reading_.label;
       return decoded;
     };
@@ -96,7 +99,7 @@ class PostgresSource final : public Source {
 
  private:
   Reading reading_;
-  SchemaPtr schema_;
+  Decoding decoding_;
   ScanPosition position_;
   std::optional<Scan> scan_;
 };

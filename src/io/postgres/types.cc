@@ -131,7 +131,7 @@ TypePtr default_type(const Column& column) {
 }
 
 bool gives(const Column& column, const arrow::DataType& type) {
-  if (kind_of(type) == Kind::text) return true;
+  if (kind_of(type) == Kind::text || (holds_json(column) && is_nested(type))) return true;
   if (is_nested(scalar_of(type)) || is_flat_list(type) != column.type.is_array) return false;
   const Kind wanted = kind_of(scalar_of(type));
   const std::optional<Kind> stored = kind_in(column);

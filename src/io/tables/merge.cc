@@ -83,9 +83,9 @@ std::string Merge::statement(const std::string& table, const std::string& rows,
   }
   return message(
       "MERGE INTO {} AS stored USING ({}) AS fresh ON {} WHEN MATCHED AND fresh.{} THEN DELETE {} "
-      "WHEN NOT MATCHED AND NOT fresh.{} THEN INSERT ({}) VALUES ({})",
+      "WHEN NOT MATCHED AND NOT fresh.{} THEN INSERT ({}) {} VALUES ({})",
       table, deciding_rows(rows), same_key, kRetractsColumn, update, kRetractsColumn,
-      for_each_name(columns, "#"), for_each_name(columns, "fresh.#"));
+      for_each_name(columns, "#"), insert_option, for_each_name(columns, "fresh.#"));
 }
 
 }  // namespace millrace

@@ -27,6 +27,8 @@ struct Merge {
   std::vector<std::string> columns;
   std::vector<std::string> key;
   std::string order_by;
+  /// What a dialect needs between an INSERT's columns and its VALUES.
+  std::string insert_option;
 
   /// A query for the one row of each key that decides what becomes of it.
   std::string deciding_rows(const std::string& rows) const;

@@ -16,8 +16,6 @@ class Adapter:
     server_name = None
     #: The fields, of those in every_type, that it can hold.
     schema = every_type.SCHEMA
-    #: Its source ends, so it is supplied once, with this many records.
-    bounded_size = None
 
     def __init__(self, work, server):
         self.work = work
@@ -32,6 +30,10 @@ class Adapter:
         """Adds a record `{"id": n}` for each."""
         staged = self.work.write("staged", [{"id": each} for each in ids])
         staged.rename(self.work.path / f"in/{ids[0]}.json")
+
+    def end(self, job):
+        """Everything has been supplied and written."""
+        job.terminate()
 
     @property
     def source_is_files(self):

@@ -22,31 +22,34 @@ class Postgres(Adapter):
         return [row["id"] for row in self.database.sql("SELECT id FROM out")]
 
     def read_back(self, schema):
-        """Records are kept as JSON, which the source gives as text. So this goes by a file."""
-        source = step("ReadFromPostgres", url=self.database.url, table="out")
-        self.work.pipeline(source, step("WriteToJson", path="read/rows"))
-        self.work.run()
-        (file,) = self.work.path.glob("read/rows-*")
-        rows = [json.loads(line, parse_float=str) for line in file.read_bytes().splitlines()]
-        for row in rows:
-            row |= {name: row[name] and json.loads(row[name]) for name in ("geo", "items")}
-        self.work.write("export.json", rows)
-        return step("ReadFromJson", path="export.json", schema=schema)
+        return step("ReadFromPostgres", url=self.database.url, table="out", schema=schema)
 
     def holds(self, record):
         return json.loads(json.dumps(record).replace("\\u0000", "0"))
 
 
 class PostgresSource(Postgres, Adapter):
+    """One long query, which waits for each row to be supplied, so that kills land inside it."""
+
     name = "postgres-source"
-    bounded_size = 400_000
 
     def source(self, schema):
-        return step("ReadFromPostgres", url=self.database.url, table="supplied", schema=schema)
+        # A notice makes the server send the rows that it has so far.
+        self.database.execute("""
+            CREATE TABLE gate AS SELECT 0 AS supplied, false AS ended;
+            CREATE FUNCTION arrives(id integer) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
+                IF id >= supplied AND NOT ended FROM gate THEN RAISE NOTICE 'waiting'; END IF;
+                WHILE id >= supplied AND NOT ended FROM gate LOOP PERFORM pg_sleep(0.02); END LOOP;
+                RETURN id < supplied FROM gate;
+            END $$""")
+        query = "SELECT id FROM generate_series(0, 9999) AS id WHERE arrives(id)"
+        return step("ReadFromPostgres", url=self.database.url, query=query, schema=schema)
 
     def supply(self, ids):
-        series = f"generate_series({ids[0]}, {ids[-1]})"
-        self.database.execute(f"CREATE TABLE supplied AS SELECT {series} AS id")
+        self.database.execute(f"UPDATE gate SET supplied = {ids[-1] + 1}")
+
+    def end(self, job):
+        self.database.execute("UPDATE gate SET ended = true")
 
 
 class BigQuery(Adapter):
@@ -58,13 +61,13 @@ class BigQuery(Adapter):
         self.dataset = server.new_dataset()
 
     def sink(self):
-        return step("WriteToBigQuery", table=self.dataset.table("out"))
+        return step("WriteToBigQuery", table=self.dataset.table("t"))
 
     def written_ids(self):
-        return [row["id"] for row in self.dataset.sql("SELECT id FROM {}.out")]
+        return [row["id"] for row in self.dataset.sql("SELECT id FROM {}.t")]
 
     def read_back(self, schema):
-        rows = self.dataset.sql("SELECT * FROM {}.out")
+        rows = self.dataset.sql("SELECT * FROM {}.t")
         for row in rows:
             if row["moment"]:
                 since = datetime.timedelta(microseconds=int(row["moment"]))
