@@ -3,6 +3,7 @@
 // All of the SDK but millrace/testing.h. docs/sdk.md is the manual.
 
 #include "millrace/combine.h"
+#include "millrace/connectors.h"
 #include "millrace/custom_io.h"
 #include "millrace/entities.h"
 #include "millrace/grouping.h"

@@ -1,6 +1,5 @@
 #include "millrace/rows.h"
 
-#include "base/text.h"
 #include "io/lookup/open_table.h"
 #include "operators/deduplicate/deduplicate.h"
 #include "operators/rows/assign_timestamps.h"
@@ -10,8 +9,6 @@
 #include "operators/rows/sql_step.h"
 #include "sdk/builder.h"
 #include "sql/quote.h"
-#include "yaml/catalogue.h"
-#include "yaml/parse_yaml.h"
 
 namespace millrace::detail {
 
@@ -63,48 +60,6 @@ Node add_sql(Node input, const std::string& query, const std::vector<SqlTable>& 
   }
   return input.builder->apply(
       "Sql", inputs, [&](const std::string& step) { return plan_sql(step, shapes, names, query); });
-}
-
-Node add_yaml_step(Builder& builder, std::optional<Node> input, const std::string& type,
-                   const std::string& config, bool is_sink) {
-  const auto parse = [](const std::string& name, const std::string& text) {
-    Variables none({});
-    const auto file = std::make_shared<const YamlText>(name, text);
-    Config parsed = parse_yaml(file, none);
-    none.refuse_unset(*file);
-    return parsed;
-  };
-  const Catalogue catalogue = Catalogue::standard();
-  const StepType& step = catalogue.at(parse("YamlStep", type));
-  StepSpec spec{.config = parse(type, config)};
-  step.check(spec.config);
-  if (const Config errors = spec.config["error_handling"]) errors.fail("use errors() instead.");
-  if (step.is_source() == input.has_value()) {
-    throw PipelineError(message("{} {} begin a pipeline.", type, input ? "must" : "cannot"));
-  }
-  if (step.is_sink() != is_sink) {
-    throw PipelineError(
-        message("{} is {}a sink, and a sink is a YamlStep<void>.", type, is_sink ? "not " : ""));
-  }
-  if (input) {
-    spec.inputs = {shape_of(*input)};
-    spec.input_names = {"input"};
-  }
-  const auto plan = [&]<class Build>(const Build& build, const std::string& name) {
-    spec.name = name;
-    return spec.config.blame([&] { return build(spec); });
-  };
-  if (const auto* source = std::get_if<StepType::BuildSource>(&step.build)) {
-    return builder.read(type, std::bind_front(plan, *source),
-                        parse_event_time(spec.config["event_time"], step.max_delay));
-  }
-  if (const auto* transform = std::get_if<StepType::BuildTransform>(&step.build)) {
-    return builder.apply(type, {*input}, std::bind_front(plan, *transform));
-  }
-  builder.write(type, *input, [&](const std::string& name, const Shape&) {
-    return plan(std::get<StepType::BuildSink>(step.build), name);
-  });
-  return {};
 }
 
 }  // namespace millrace::detail

@@ -12,7 +12,9 @@ from support.workspace import eventually, step
 MIB = 1 << 20
 
 
-@pytest.fixture(params=["gcs", "s3"])
+@pytest.fixture(
+    params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ("gcs", "s3")]
+)
 def bucket(request):
     return request.getfixturevalue(request.param).new_bucket()
 

@@ -1,8 +1,7 @@
 import json
 
-from support.workspace import step
-
 from connectors.adapters import Adapter
+from support.workspace import step
 
 
 class Gcs(Adapter):
