@@ -10,8 +10,11 @@ import argparse
 import importlib
 import json
 import os
+import re
 import resource
+import socket
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -114,25 +117,35 @@ def rate(topic: Any, events: int, runs: int) -> None:
         print(f"{name:28}{seconds:6.2f} s{speed}{cpu / events * 1e9:8.0f} ns of CPU each")
 
 
+def rows_visible() -> int:
+    """Asks the job as `millrace sql` does, without the start-up of a process for every look."""
+    sql = b"SELECT 'rows=' || count(*) || ';' FROM out"
+    with socket.socket(socket.AF_UNIX) as job:
+        # The job listens only while it has the warehouse open.
+        if job.connect_ex("out.duckdb.sock") != 0:
+            return 0
+        job.sendall(struct.pack("<BI", 0, len(sql)) + sql)
+        with job.makefile("rb") as answer:
+            found = re.search(rb"rows=(\d+);", answer.read())
+    return int(found[1]) if found else 0
+
+
 def latency(topic: Any, per_second: int, seconds: int) -> None:
     """Each event is charged until the end of the first query that shows it, so this errs high."""
     schema = "id:INT64, sent:INT64, text:STRING"
     source = {"type": "ReadFromKafka", "config": {**topic.where, "schema": schema}}
     write_pipeline(source, to_table())
-    subprocess.run([MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up"], check=True)
+    cost_of(MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up")
     job = subprocess.Popen([MILLRACE, "run", "pipeline.yaml", "--checkpoint-interval", "100ms"])
     events = per_second * seconds
     sightings: list[tuple[int, int]] = []
-    query_ms: list[float] = []
     try:
         time.sleep(1)
         load = (CLIENT, "produce", topic.server.address, topic.name, per_second, events)
         with subprocess.Popen([str(word) for word in load]) as producer:
             while not sightings or sightings[-1][0] < events:
                 assert job.poll() is None and not producer.poll()
-                began = time.perf_counter()
-                rows = query("SELECT count(*) AS n FROM out")["n"]
-                query_ms.append((time.perf_counter() - began) * 1000)
+                rows = rows_visible()
                 if not sightings or rows > sightings[-1][0]:
                     sightings.append((rows, time.time_ns() // 1000))
                 time.sleep(0.01)
@@ -150,7 +163,6 @@ def latency(topic: Any, per_second: int, seconds: int) -> None:
     assert answer["n"] == answer["ids"] == events
     print(f"{per_second:,} events a second for {seconds} s, with 100 ms checkpoints")
     print("p50 {:.0f} ms, p99 {:.0f} ms, most {:.0f} ms".format(*answer["ms"]))
-    print(f"That includes polling with `millrace sql`, {statistics.median(query_ms):.0f} ms a time")
 
 
 def main() -> None:

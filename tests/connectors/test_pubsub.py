@@ -137,6 +137,22 @@ def test_a_sink_waits_out_a_spell_of_refused_credentials(work, pubsub, topic):
     assert ids_in(topic) == [0, 1, 2]
 
 
+def test_a_source_waits_out_a_spell_of_refused_credentials(work, pubsub, topic):
+    topic.publish(records([1]))
+    work.pipeline(read(topic), to_table("out"))
+    job = Running(work)
+    job.until(lambda: all_acknowledged(topic))
+
+    pubsub.refuse("StreamingPull", UNAUTHENTICATED)
+    pubsub.call("Down")
+    pubsub.call("Up")
+    job.until(lambda: "refused for a test" in job.log())
+    topic.publish(records([2]))
+    pubsub.refuse("StreamingPull", 0)
+
+    assert job.until_rows(IDS, 2) == [(1,), (2,)]
+
+
 def test_only_rows_over_the_limits_are_dead_letters(work, topic):
     sizes = [(1, 1), (6_000_000, 1), (10_000_001, 1), (6_000_000, 1), (1, 1025)]
     lines = [{"id": n, "text": "x" * a, "tag": "y" * b} for n, (a, b) in enumerate(sizes)]
