@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from services.server import HOST
-from support.sinks import read_ids, write_ids
+from support.sinks import merge_two_sessions, read_ids, write_ids
 from support.workspace import eventually, step
 
 QUICKLY = ("--checkpoint-interval", "10ms")
@@ -262,7 +262,7 @@ def test_reruns_follow_the_write_disposition(work, dataset):
     assert ids(dataset) == [3, 3]
 
 
-def after_change_capture(dataset):
+def after_change_capture(dataset, key="id"):
     """What BigQuery makes of the changes sent, which the emulator merely appends."""
 
     def rank(row):
@@ -270,8 +270,8 @@ def after_change_capture(dataset):
 
     assert all(append["stream"].endswith("/_default") for append in dataset.appends())
     sent = [row for append in dataset.appends() for row in append["rows"]]
-    latest = {row["id"]: row for row in sorted(reversed(sent), key=rank)}
-    return {key: row["n"] for key, row in latest.items() if row["_CHANGE_TYPE"] == "UPSERT"}
+    latest = {row[key]: row for row in sorted(reversed(sent), key=rank)}
+    return {each: row["n"] for each, row in latest.items() if row["_CHANGE_TYPE"] == "UPSERT"}
 
 
 @pytest.mark.parametrize(
@@ -285,6 +285,13 @@ def test_upserts_are_ranked_so_that_the_right_row_wins(work, dataset, config, ke
         work.run()
     assert after_change_capture(dataset) == kept
     assert dataset.describe("t")["tableConstraints"] == {"primaryKey": {"columns": ["id"]}}
+
+
+def test_a_merged_session_deletes_its_parts(work, dataset):
+    merge_two_sessions(work, write(dataset, key=["k", "window_start"]))
+    assert after_change_capture(dataset, "window_start") == {0: 3}
+    sent = [row for append in dataset.appends() for row in append["rows"]]
+    assert 18_000_000 in [row["window_start"] for row in sent if row["_CHANGE_TYPE"] == "DELETE"]
 
 
 def test_check_creates_nothing(work, dataset):

@@ -177,11 +177,13 @@ def test_check_refuses_what_cannot_work(work, protoc, steps, complaint):
     assert complaint in work.call("check", "pipeline.yaml", status=2).stderr
 
 
-@pytest.mark.parametrize("page", ["kafka.md", "pubsub.md"])
+@pytest.mark.parametrize("page", ["kafka.md", "pubsub.md", "postgres.md", "bigquery.md"])
 def test_the_manuals_pipeline_is_valid(work, page):
     manual = (ROOT / "docs/connectors" / page).read_text()
     work.write("pipeline.yaml", re.search("```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    work.write("orders/a.json", [{"id": 1}])
+    passwords = {"KAFKA_PASSWORD": "secret", "SHOP_PASSWORD": "secret"}
 
-    plan = work.call("check", "pipeline.yaml", env=os.environ | {"KAFKA_PASSWORD": "secret"})
+    plan = work.call("check", "pipeline.yaml", env=os.environ | passwords)
 
     assert "total" in plan.stdout

@@ -3,7 +3,7 @@ import json
 import random
 
 import pytest
-from support.sinks import read_ids, replaced, write_ids
+from support.sinks import merge_two_sessions, read_ids, replaced, write_ids
 from support.workspace import eventually, step, to_table
 
 
@@ -116,6 +116,11 @@ def test_upserts_match_a_row_at_a_time(work, db, order_by):
         )
 
 
+def test_a_merged_session_deletes_its_parts(work, db):
+    merge_two_sessions(work, write(db, key=["k", "window_start"]))
+    assert db.rows("SELECT k, n FROM t") == [("a", 3)]
+
+
 def test_a_refused_version_leaves_the_one_before_it(work, db):
     db.execute("CREATE TABLE t (id integer PRIMARY KEY, n integer CHECK (n > 0))")
     load(work, db, "id:INT64, n:INT64", [{"id": 1, "n": n} for n in (1, 2, -3)], key="id")
@@ -222,6 +227,16 @@ def test_a_login_that_stops_working_is_waited_out(work, db):
     eventually(lambda: ids(db) == [1, 2])
     job.terminate()
     assert job.wait() == 0
+
+
+def test_a_table_can_gain_a_column_from_its_own_rows(work, db):
+    db.execute("CREATE TABLE t AS SELECT generate_series(1, 100000) AS id; CREATE INDEX ON t (id)")
+    source = step("ReadFromPostgres", url=db.url, query="SELECT id, -id AS twin FROM t")
+    work.pipeline(source, write(db, key="id"))
+    work.run()
+    assert db.rows("SELECT count(*), sum(id + twin), count(twin) AS n FROM t") == [
+        (100000, 0, 100000)
+    ]
 
 
 def test_a_locked_table_is_waited_for_and_the_status_says_so(work, db):

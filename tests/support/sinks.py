@@ -50,6 +50,28 @@ def write_ids(work, name, ids):
     work.write(f"in/{name}.json", [{"id": each} for each in ids])
 
 
+def merge_two_sessions(work, sink):
+    """Commits two sessions of `a` to a sink keyed by `k` and `window_start`, and then joins them."""
+    event_time = {"field": "t", "unit": "s", "max_delay": "0s"}
+    work.pipeline(
+        step(
+            "ReadFromJson", path="in", watch=True, schema="k:STRING, t:INT64", event_time=event_time
+        ),
+        step(
+            "Combine",
+            windowing={"type": "sessions", "gap": "10s", "allowed_lateness": "60s"},
+            group_by="k",
+            combine={"n": {"value": "t", "fn": "count"}},
+        ),
+        step("ExtractWindowingInfo", fields=["window_start"]),
+        sink,
+    )
+    events = [{"k": k, "t": t} for k, t in [("a", 0), ("a", 18), ("b", 30), ("a", 9)]]
+    for count in (3, 4):
+        work.write("in/events.json", events[:count])
+        work.run("--catch-up")
+
+
 def replaced(report):
     return sum(line["counts"].get("replaced", 0) for line in report["steps"].values())
 
