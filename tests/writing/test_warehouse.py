@@ -1,7 +1,8 @@
 """Tables, and sharing their file with other programs."""
 
+import fcntl
+import os
 import signal
-import subprocess
 
 import pytest
 from support.sinks import Table, ids_in, read_ids, write_ids
@@ -99,17 +100,13 @@ def test_all_tables_commit_together_or_not_at_all(work):
 def test_a_locked_warehouse_makes_the_job_wait_and_say_why(work):
     work.pipeline(create({"id": 1}), to_table("out"))
     work.run()
-    # This query keeps the file open for as long as nobody reads its answer.
-    query = ("sql", "warehouse.duckdb", "FROM range(1000000000)", "--format", "csv")
-    reader = work.start(*query, stdout=subprocess.PIPE)
-    reader.stdout.readline()
-
     write_ids(work, "rows", [2])
     work.pipeline(read_ids(), to_table("out"))
-    job = work.start("run", "pipeline.yaml")
-    eventually(lambda: "warehouse.duckdb is locked" in log_of(work))
-    assert str(reader.pid) in log_of(work)
-    reader.kill()
+    with (work.path / "warehouse.duckdb").open("rb") as reader:
+        fcntl.lockf(reader, fcntl.LOCK_SH)
+        job = work.start("run", "pipeline.yaml")
+        eventually(lambda: "warehouse.duckdb is locked" in log_of(work))
+        assert str(os.getpid()) in log_of(work)
     assert job.wait() == 0
     assert ids_in(work, Table()) == [1, 2]
 
