@@ -134,7 +134,8 @@ def latency(topic: Any, per_second: int, seconds: int) -> None:
     """Each event is charged until the end of the first query that shows it, so this errs high."""
     schema = "id:INT64, sent:INT64, text:STRING"
     source = {"type": "ReadFromKafka", "config": {**topic.where, "schema": schema}}
-    write_pipeline(source, to_table())
+    arrival = {"type": "ExtractWindowingInfo", "config": {"fields": {"read_at": "timestamp"}}}
+    write_pipeline(source, arrival, to_table())
     cost_of(MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up")
     job = subprocess.Popen([MILLRACE, "run", "pipeline.yaml", "--checkpoint-interval", "100ms"])
     events = per_second * seconds
@@ -156,13 +157,15 @@ def latency(topic: Any, per_second: int, seconds: int) -> None:
     seen = ", ".join(map(str, sightings))
     answer = query(
         "SELECT count(*) AS n, count(DISTINCT id) AS ids,"
-        " quantile_cont((seen_at - sent) / 1000, [0.5, 0.99, 1]) AS ms"
+        " quantile_cont((seen_at - sent) / 1000, [0.5, 0.99, 1]) AS ms,"
+        " quantile_cont((epoch_us(read_at) - sent) / 1000, [0.5, 0.99, 1]) AS read_ms"
         " FROM (SELECT *, row_number() OVER (ORDER BY rowid) AS place FROM out)"
         f" ASOF JOIN (VALUES {seen}) AS sightings(size, seen_at) ON place <= size"
     )
     assert answer["n"] == answer["ids"] == events
     print(f"{per_second:,} events a second for {seconds} s, with 100 ms checkpoints")
-    print("p50 {:.0f} ms, p99 {:.0f} ms, most {:.0f} ms".format(*answer["ms"]))
+    for stage, column in (("read by the job", "read_ms"), ("seen by a query", "ms")):
+        print("{}: p50 {:.0f} ms, p99 {:.0f} ms, most {:.0f} ms".format(stage, *answer[column]))
 
 
 def main() -> None:
