@@ -6,7 +6,6 @@
 
 #include <array>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <span>
@@ -52,7 +51,7 @@ int consume(const char* servers, const char* topic, int partitions) {
       rd_kafka_message_destroy(record);
     }
   }
-  std::printf("%ld\n", records);
+  std::cout << records << '\n';
   return 0;
 }
 

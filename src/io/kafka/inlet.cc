@@ -43,17 +43,15 @@ std::string_view bytes_at(const void* start, std::size_t size) {
 }
 
 void add_record(const rd_kafka_message_t& record, Messages& messages) {
-  const auto keep = [&](const void* start, std::size_t size) {
-    return start == nullptr ? std::nullopt : std::optional(messages.keep(bytes_at(start, size)));
-  };
-  Messages::Message made{keep(record.payload, record.len), keep(record.key, record.key_len),
-                         record.offset};
+  Messages::Message& made = messages.add();
+  made.position = record.offset;
+  if (record.payload != nullptr) made.payload = messages.keep(bytes_at(record.payload, record.len));
+  if (record.key != nullptr) made.key = messages.keep(bytes_at(record.key, record.key_len));
   constexpr std::int64_t kYear10000 = 253'402'300'800'000;
   const std::int64_t millis = rd_kafka_message_timestamp(&record, nullptr);
   if (millis >= 0 && millis < kYear10000) {
     made.published = Timestamp(std::chrono::milliseconds(millis));
   }
-  messages.add(made);
 
   rd_kafka_headers_t* headers = nullptr;
   if (rd_kafka_message_headers(&record, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return;

@@ -13,9 +13,6 @@
 namespace millrace::kafka {
 namespace {
 
-const Properties kOwnedByProducer{
-    {"transactional.id", ""}, {"enable.idempotence", ""}, {"acks", ""}};
-
 /// How long a transaction may make no progress before it is given up and begun again.
 constexpr int kStalledMs = 10'000;
 
@@ -31,7 +28,7 @@ Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> stable_offsets_onl
 class KafkaOutlet final : public Outlet {
  public:
   explicit KafkaOutlet(KafkaTopic topic) : topic_(std::move(topic)) {
-    check_options(topic_, kOwnedByProducer);
+    check_options(topic_, {{"transactional.id", ""}, {"enable.idempotence", ""}, {"acks", ""}});
   }
 
   std::string describe() const override { return message("the Kafka topic `{}`", topic_.name); }

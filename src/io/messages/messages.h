@@ -64,6 +64,12 @@ class Messages {
     message.attributes_end = attributes_.size();
     messages_.push_back(message);
   }
+  /// Adds one to be filled in place, which is quicker. Good until the next add().
+  Message& add() {
+    Message& added = messages_.emplace_back();
+    added.attributes_end = attributes_.size();
+    return added;
+  }
   /// Gives the last message an attribute, which Kafka calls a header.
   void add_attribute(std::string_view name, std::string_view value) {
     attributes_.push_back({keep(name), keep(value)});
