@@ -21,10 +21,19 @@ class PubSub(Server):
 
     @classmethod
     def build(cls, prefix):
-        # Without optimisation it compiles in half the time.
-        flags = ("-gcflags=all=-N -l", "-buildvcs=false", "-o", prefix / "bin/pstest")
-        settings = ("CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOROOT=")
-        run("env", *settings, prefix / "bin/go", "build", *flags, cwd=SOURCE)
+        # Optimising, debugging information and collecting garbage would only slow the build.
+        flags = ("-gcflags=all=-N -l", "-ldflags=-s -w", "-buildvcs=false")
+        settings = ("CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOROOT=", "GOGC=400")
+        run(
+            "env",
+            *settings,
+            prefix / "bin/go",
+            "build",
+            *flags,
+            "-o",
+            prefix / "bin/pstest",
+            cwd=SOURCE,
+        )
 
     def initialise(self):
         self.control_port = free_port()
