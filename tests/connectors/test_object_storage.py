@@ -135,6 +135,24 @@ def test_a_download_of_parquet_that_is_cut_off_is_waited_out(work, bucket):
     assert ids_in(output_bytes(work).splitlines()) == list(range(count))
 
 
+def test_a_lookup_table_is_read_whole_or_not_at_all(work, gcs):
+    bucket = gcs.new_bucket()
+    table = bulky_lines(1000)
+    bucket.put("table.json", table)
+    join = step("LookupJoin", path=f"{bucket.url}/table.json", key="id")
+    work.pipeline(step("Create", elements=[{"id": 999}]), join, step("WriteToJson", path="-"))
+    plenty = 100 * MIB
+    with gcs.gate.shut(after_bytes=plenty):
+        joined = work.call("run", "pipeline.yaml").stdout
+        needed = plenty - gcs.gate.allowance
+    assert json.loads(joined) == json.loads(table.splitlines()[-1])
+
+    with gcs.gate.shut(after_bytes=needed - len(table) // 2):
+        failed = work.call("run", "pipeline.yaml", "--fresh", status=1)
+    assert "cannot read the lookup table" in failed.stderr
+    assert failed.stdout == ""
+
+
 def test_a_job_that_starts_in_an_outage_waits(work, bucket):
     bucket.put("in.json", json_lines(range(5)))
     source = step("ReadFromJson", path=f"{bucket.url}/*.json", schema="id:INT64")
