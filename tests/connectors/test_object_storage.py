@@ -70,7 +70,8 @@ def test_a_path_matches_the_objects_that_it_would_match_on_disk(work, bucket):
 def test_what_is_written_can_be_read(work, bucket, kind):
     work.write("in.json", json_lines(range(1000)))
     work.pipeline(step("ReadFromJson", path="in.json"), step(f"WriteTo{kind}", path=bucket.url))
-    work.run()
+    said = work.call("run", "pipeline.yaml").stderr
+    assert said.splitlines()[-1].startswith("Finished")
     assert len(bucket.names("part-")) == 1
     assert read_ids(work, bucket.url, f"ReadFrom{kind}") == list(range(1000))
 

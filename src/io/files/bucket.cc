@@ -87,7 +87,7 @@ FileSystem connect_to_s3(const std::string& url) {
   // The AWS library must be shut down before its statics are destroyed. Making a client adds to
   // those, so this has to come after it.
   static const std::shared_ptr<void> kShutdown(
-      nullptr, [](void*) { arrow::fs::EnsureS3Finalized().Warn(); });
+      nullptr, [](void*) { std::ignore = arrow::fs::EnsureS3Finalized(); });
   return files;
 }
 
