@@ -51,7 +51,7 @@ def write_ids(work, name, ids):
 
 
 def merge_two_sessions(work, sink):
-    """Commits two sessions of `a` to a sink keyed by `k` and `window_start`, and then joins them."""
+    """Commits two sessions of `a` to a sink keyed by `k` and `window_start`, then joins them."""
     event_time = {"field": "t", "unit": "s", "max_delay": "0s"}
     work.pipeline(
         step(
