@@ -2,9 +2,8 @@ import contextlib
 import datetime
 import json
 
-from support.workspace import step
-
 from connectors.adapters import Adapter
+from support.workspace import step
 
 
 class Postgres(Adapter):
