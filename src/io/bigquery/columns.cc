@@ -18,6 +18,7 @@ constexpr int kBigNumericScale = 38;
 bool is_list(const arrow::DataType& type) { return type.id() == arrow::Type::LIST; }
 
 const arrow::DataType& item_of(const arrow::DataType& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a schema owns every type.
   return is_list(type) ? *type.field(0)->type() : type;
 }
 
@@ -40,6 +41,7 @@ std::string type_for(const arrow::DataType& item) {
 
 std::string spelled(const Column& column) {
   std::vector<std::string> fields;
+  fields.reserve(column.fields.size());
   for (const Column& field : column.fields) fields.push_back(field.name + " " + spelled(field));
   const std::string item = fields.empty() ? column.type : message("STRUCT<{}>", join(fields));
   return column.repeated ? message("ARRAY<{}>", item) : item;

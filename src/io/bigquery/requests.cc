@@ -102,7 +102,7 @@ void make_requests(const Outbox& outbox, const Committable& epoch, const RowForm
   for (const Outbox::Part& part : outbox.parts(epoch)) {
     const HeldRows held = outbox.read(part);
     MessageEncoder encoder(held, format);
-    for (RowId row = 0; row < part.spooled.rows; ++row) {
+    for (RowId row = 0; std::cmp_less(row, part.spooled.rows); ++row) {
       std::string fault = encoder.encode(row, bytes);
       if (weight + bytes.size() > kRequestBytes) cut();
       weight += bytes.size() + kFramingBytes;

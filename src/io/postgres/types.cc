@@ -55,6 +55,7 @@ bool is_flat_list(const arrow::DataType& type) {
 }
 
 const arrow::DataType& scalar_of(const arrow::DataType& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a schema owns every type.
   return is_flat_list(type) ? *type.field(0)->type() : type;
 }
 
