@@ -98,35 +98,34 @@ class KafkaOutlet final : public Outlet {
                           {"partitioner", "murmur2_random"},
                           {"queue.buffering.max.kbytes", "65536"},
                           {"retry.backoff.ms", "10"}};
-    if (!trusted_) {
-      Client asker(RD_KAFKA_PRODUCER, topic_, {});
-      asker.count_partitions();
-      rules_ = TopicRules(asker);
-    }
+    // librdkafka crashes if a client with no group asks for offsets while their coordinator moves.
+    Client asker(RD_KAFKA_CONSUMER, topic_, {{"group.id", id_}}, trusted_);
+    asker.count_partitions();
+    if (!trusted_) rules_ = TopicRules(asker);
     if (const auto most = rules_.largest_message()) {
       properties["message.max.bytes"] = std::to_string(*most);
     }
     client_.emplace(RD_KAFKA_PRODUCER, topic_, std::move(properties), trusted_);
     client_->count_partitions();
     client_->check(rd_kafka_init_transactions(client_->get(), kStalledMs));
-    committed_ = std::max(committed_, recorded_epoch());
+    committed_ = std::max(committed_, recorded_epoch(asker));
     is_settled_ = true;
   }
 
-  Epoch recorded_epoch() {
-    const Event answer = client_->ask([&](rd_kafka_queue_t* answers) {
+  Epoch recorded_epoch(Client& asker) const {
+    const Event answer = asker.ask([&](rd_kafka_queue_t* answers) {
       auto* request =
-          rd_kafka_ListConsumerGroupOffsets_new(id_.c_str(), client_->places({{0, 0}}).get());
-      rd_kafka_ListConsumerGroupOffsets(client_->get(), &request, 1,
-                                        stable_offsets_only(*client_).get(), answers);
+          rd_kafka_ListConsumerGroupOffsets_new(id_.c_str(), asker.places({{0, 0}}).get());
+      rd_kafka_ListConsumerGroupOffsets(asker.get(), &request, 1, stable_offsets_only(asker).get(),
+                                        answers);
       rd_kafka_ListConsumerGroupOffsets_destroy(request);
     });
     std::size_t count = 0;
     const rd_kafka_group_result_t* group = *rd_kafka_ListConsumerGroupOffsets_result_groups(
         rd_kafka_event_ListConsumerGroupOffsets_result(answer.get()), &count);
-    client_->check(rd_kafka_error_code(rd_kafka_group_result_error(group)));
+    asker.check(rd_kafka_error_code(rd_kafka_group_result_error(group)));
     const rd_kafka_topic_partition_t& place = *rd_kafka_group_result_partitions(group)->elems;
-    client_->check(place.err);
+    asker.check(place.err);
     return std::max<Epoch>(place.offset, 0);
   }
 
@@ -161,7 +160,12 @@ class KafkaOutlet final : public Outlet {
       const int before = std::exchange(waiting, rd_kafka_outq_len(client_->get()));
       if (waiting >= before) client_->check(RD_KAFKA_RESP_ERR__TIMED_OUT);
     }
-    client_->check(client_->delivery_fault());
+    const rd_kafka_resp_err_t fault = client_->delivery_fault();
+    // A transaction that fails purges its messages, and gives the cause only to its next call.
+    if (fault == RD_KAFKA_RESP_ERR__PURGE_QUEUE || fault == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT) {
+      client_->check(rd_kafka_begin_transaction(client_->get()));
+    }
+    client_->check(fault);
   }
 
   KafkaTopic topic_;
