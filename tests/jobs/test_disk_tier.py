@@ -28,10 +28,13 @@ def test_idle_keys_move_to_disk_come_back_and_expire_there(work):
 
 def test_state_many_times_the_budget_gives_the_same_answer(work):
     keys = 300_000
-    work.pipeline(read_events(), step("Deduplicate", key="k"), to_table("events"))
+    work.pipeline(read_events(), step("Deduplicate", name="Once", key="k"), to_table("events"))
     arrive(work, *(f"a-rather-long-identifier-{n}@1" for n in range(keys)))
     report = work.run("--catch-up", "--memory", "16MiB", "--threads", 2)
-    assert report["state_on_disk"] > report["state_in_memory"]
+    assert report["state_in_memory"] < 8 * 2**20
+    tiers = list(remembered(work).values())
+    assert len(tiers) == keys
+    assert tiers.count("disk") > keys / 2
 
     arrive(work, *(f"a-rather-long-identifier-{n}@1" for n in range(0, 2 * keys, 100)))
     assert work.run("--catch-up", "--threads", 3)["duplicates"] == keys // 100

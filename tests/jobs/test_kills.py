@@ -58,6 +58,8 @@ def test_every_sink_ends_as_if_nothing_had_happened(work, seed):
             flags = ["--threads", rng.randint(1, 4), "--memory", "32MiB"]
             job = work.start("run", "pipeline.yaml", "--checkpoint-interval", "1ms", *flags)
             eventually(lambda: last_checkpoint() != before or job.poll())  # noqa: B023
+            if kill == KILLS // 2:  # However slow the machine, one life gets as far as a commit.
+                eventually(lambda: any(work.path.glob("out/*.json")) or job.poll())  # noqa: B023
             time.sleep(rng.uniform(0, 0.05))
             assert job.poll() is None, (work.path / "job.log").read_text()
             work.kill_jobs()

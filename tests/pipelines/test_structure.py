@@ -88,6 +88,7 @@ def test_without_a_sink_dead_letters_go_to_the_state_folder_and_the_status_is_3(
     assert (base64.b64decode(letter["raw"]), letter["position"]) == (b'{"n": \xff', 2)
 
     work.write("in.jsonl", [{"n": 2}])
+    work.call("sql", "warehouse.duckdb", "DROP TABLE numbers")
     work.call("run", "job.yaml", status=0)
 
 

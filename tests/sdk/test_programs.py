@@ -84,7 +84,7 @@ def test_a_cpp_step_is_checked_like_any_other(work, payment, config, words):
 def test_each_mistake_gives_one_readable_compile_error():
     source = ROOT / "tests/sdk/rejected/mistakes.cc"
     commands = json.loads((BIN.parent / "compile_commands.json").read_text())
-    example = next(each for each in commands if each["file"].endswith("word-count/main.cc"))
+    example = next(each for each in commands if "/word-count/" in each["file"])
     compiler = shlex.split(example["command"].split(" -o ")[0])
     done = subprocess.run([*compiler, "-fsyntax-only", source], capture_output=True, text=True)
     errors = re.findall(r" error: (.*)", done.stderr)
