@@ -7,9 +7,12 @@
 
 #include "base/units.h"
 #include "cli/print.h"
+#include "host/json_log.h"
 
 namespace millrace {
 namespace {
+
+constexpr const char* kLogFormatFlag = "--log-format";
 
 bool is_flag(std::string_view word) { return word.starts_with("--"); }
 
@@ -21,10 +24,22 @@ void declare(CLI::App& app, const Parameter& parameter) {
   app.add_option(parameter.name)
       ->description(parameter.help)
       ->type_name(parameter.value_name)
+      ->expected(parameter.value_name.starts_with('[') ? 0 : 1, 1)
       ->required(parameter.count == Parameter::Count::required)
       ->multi_option_policy(parameter.count == Parameter::Count::repeated
                                 ? CLI::MultiOptionPolicy::TakeAll
                                 : CLI::MultiOptionPolicy::TakeLast);
+}
+
+void declare_log_format(CLI::App& app) {
+  const auto choose = [](const std::string& written) {
+    const Arguments given({{kLogFormatFlag, {written}}});
+    log_as_json(given.choice(kLogFormatFlag, {"text", "json"}) == "json");
+  };
+  // At once, so that it also governs any complaint about the other flags.
+  app.add_option_function<std::string>(kLogFormatFlag, choose, "text (default) or json, on stderr")
+      ->type_name("FORMAT")
+      ->trigger_on_parse();
 }
 
 /// CLI11 would only list the words that it could not place.
@@ -32,7 +47,7 @@ void declare(CLI::App& app, const Parameter& parameter) {
                               const std::vector<Command>& subcommands) {
   std::vector<std::string> names;
   if (word.starts_with('-')) {
-    names.emplace_back("--help");
+    names = {"--help", kLogFormatFlag};
     for (const Parameter& parameter : command.parameters) {
       if (is_flag(parameter.name)) names.push_back(parameter.name);
     }
@@ -56,6 +71,7 @@ Exit parse_and_run(const Command& command, const std::string& called,
   app.allow_extras();
   app.set_version_flag("--version", "millrace " MILLRACE_VERSION, "Print the version and exit");
   for (const Parameter& parameter : command.parameters) declare(app, parameter);
+  declare_log_format(app);
   for (const Command& each : subcommands) app.add_subcommand(each.name, each.summary);
   try {
     app.parse(words);

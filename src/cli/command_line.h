@@ -18,7 +18,8 @@ struct Parameter {
   enum class Count : std::uint8_t { optional, required, repeated };
 
   std::string name;
-  /// What `--help` calls a flag's value. A flag without one is a switch.
+  /// What `--help` calls a flag's value. A flag without one is a switch, and one in brackets
+  /// may be left out, which makes it empty.
   std::string value_name;
   std::string help;
   Count count = Count::optional;

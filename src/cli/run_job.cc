@@ -13,6 +13,7 @@
 #include "cli/status_text.h"
 #include "data/dead_letters.h"
 #include "host/disk.h"
+#include "host/json_log.h"
 #include "host/log.h"
 #include "host/status.h"
 #include "io/files/file_sink.h"
@@ -103,8 +104,9 @@ Exit run_job(const ReadyJob& job, RunMode mode) {
     socket.job_ended(last);
     return last;
   }();
-  notice(message("{}\n{}", ledger_text(status.ledger),
-                 outcome(status, std::chrono::steady_clock::now() - start)));
+  const std::string ending = outcome(status, std::chrono::steady_clock::now() - start);
+  logs_json() ? notice_with_report(ending, report_json(status))
+              : notice(message("{}\n{}", ledger_text(status.ledger), ending));
   return exit_status(job, status);
 }
 

@@ -1,8 +1,5 @@
 #include "cli/status_text.h"
 
-#include <array>
-#include <utility>
-
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/text_table.h"
@@ -30,12 +27,6 @@ std::vector<std::string> signs_of_progress(const JobStatus& status) {
 }
 
 }  // namespace
-
-std::string_view phase_name(Phase phase) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"starting", "running", "stopping", "draining", "stopped", "finished", "already_finished"});
-  return kNames.at(std::to_underlying(phase));
-}
 
 std::string count_of(std::int64_t count, std::string_view noun) {
   return message("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");

@@ -7,9 +7,6 @@
 
 namespace millrace {
 
-/// "running", "already_finished".
-std::string_view phase_name(Phase phase);
-
 /// "1 dead letter", "1,200 dead letters".
 std::string count_of(std::int64_t count, std::string_view noun);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "engine/vitals.h"
 #include "millrace/errors.h"
 
 namespace millrace {
@@ -16,6 +17,7 @@ constexpr std::size_t kMostPendingEpochs = 1000;
 }  // namespace
 
 void Commits::Attempt::run() {
+  const Stopwatch stopwatch(took);
   try {
     counts = destination->commit(epochs);
   } catch (const Unavailable& error) {
@@ -52,7 +54,7 @@ std::vector<Commits::Attempt> Commits::attempts() const {
   for (Destination* destination : destinations()) {
     Attempt attempt{destination};
     for (const auto& [epoch, bytes] : pending_) {
-      const bool its_own = std::ranges::contains(destinations_, std::pair(epoch.step, destination));
+      const bool its_own = commits_to(epoch.step, destination);
       if (its_own && epoch.epoch <= durable_) attempt.epochs.push_back(epoch);
     }
     if (!attempt.epochs.empty()) attempts.push_back(std::move(attempt));
@@ -89,6 +91,12 @@ bool Commits::full() const {
   std::int64_t bytes = 0;
   for (const Pending& pending : pending_) bytes += pending.bytes;
   return bytes > kMostPendingBytes || pending_.size() > kMostPendingEpochs;
+}
+
+std::int64_t Commits::pending_bytes(const std::string& step) const {
+  std::int64_t bytes = 0;
+  for (const Pending& pending : pending_) bytes += pending.epoch.step == step ? pending.bytes : 0;
+  return bytes;
 }
 
 void Commits::record_in(Manifest& manifest) const {

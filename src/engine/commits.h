@@ -21,6 +21,7 @@ class Commits {
     /// Why it must be tried again, if it must.
     std::string unavailable;
     std::vector<Amendment> amendments;
+    std::chrono::nanoseconds took{};
 
     void run();
   };
@@ -46,10 +47,14 @@ class Commits {
 
   /// So much is waiting that the job should stop reading.
   bool full() const;
+  std::int64_t pending_bytes(const std::string& step) const;
   /// The last epoch that every sink has committed.
   Epoch committed() const { return pending_.empty() ? durable_ : pending_.front().epoch.epoch - 1; }
   Epoch checkpointed() const { return durable_; }
   std::vector<Destination*> destinations() const;
+  bool commits_to(const std::string& step, Destination* destination) const {
+    return std::ranges::contains(destinations_, std::pair(step, destination));
+  }
   void record_in(Manifest& manifest) const;
 
  private:

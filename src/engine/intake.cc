@@ -8,6 +8,7 @@
 
 #include "base/invariant.h"
 #include "engine/step_output.h"
+#include "engine/vitals.h"
 
 namespace millrace {
 namespace {
@@ -78,6 +79,7 @@ void Intake::read(Round& round) {
   if (!is_open_) return;
   for (Feed& feed : feeds_) {
     Turn& turn = round.turns[feed.id];
+    const Stopwatch stopwatch(turn.busy);
     if (turn.acknowledged) acknowledge(feed.id, *turn.acknowledged);
     if (round.purpose == Purpose::read) turn.backlog = poll(feed, round);
     if (round.purpose == Purpose::checkpoint) turn.position = feed.source->snapshot();
@@ -103,6 +105,7 @@ void Intake::read_furthest_behind(Round& round) {
   }
   std::ranges::sort(ready);
   for (const auto& [watermark, id, partition] : ready) {
+    const Stopwatch stopwatch(round.turns[id].busy);
     if (Chunk chunk = feed_of(id).source->read(partition)) {
       round.reading = {id, partition, std::move(chunk)};
       return;
@@ -113,6 +116,7 @@ void Intake::read_furthest_behind(Round& round) {
 void Intake::decode(Round& round) {
   if (!round.reading) return;
   Round::Reading& reading = *round.reading;
+  const Stopwatch stopwatch(round.turns[reading.source].busy);
   Decoded& decoded = reading.decoded = std::exchange(reading.chunk, nullptr)();
   invariant(std::ssize(decoded.records) == decoded.columns->num_rows(), "each row has a record");
   if (const auto& reader = feed_of(reading.source).event_time) {
@@ -123,6 +127,7 @@ void Intake::decode(Round& round) {
 void Intake::stamp(Round& round) {
   for (Feed& feed : feeds_) {
     Turn& turn = round.turns[feed.id];
+    const Stopwatch stopwatch(turn.busy);
     turn.yield.batches.resize(graph_.steps()[feed.id].outputs.size());
     const std::scoped_lock lock(watermarks_mutex_);
     Watermarks& watermarks = feed.watermarks;

@@ -53,6 +53,7 @@ void Job::load() {
 void Job::restore() {
   status_.resumed = origin_.epoch > 0;
   status_.ledger = origin_.ledger;
+  status_.vitals.steps.resize(graph_.steps().size());
   cold_snapshot_ = origin_.cold;
   if (!cold_snapshot_.empty()) store_.cold->restore(folder_.cold_path(cold_snapshot_));
   steps_.emplace(graph_, store_, options_.threads, surroundings_.budget.shards);
@@ -140,6 +141,7 @@ void Job::admit(Round round) {
 
 // The slow parts of ending a round, done outside the runner's lock.
 void Job::close_round(Round& round) {
+  if (letter_watcher_) show_letters(round);
   round.reading.reset();
   for (Turn& turn : round.turns) {
     for (const std::vector<Batch>& batches : std::exchange(turn.yield.batches, {})) {
@@ -161,6 +163,7 @@ void Job::retire(Round& round) {
   post(graph_, round, status_.ledger);
   if (!options_.keep_going) failures_.observe(graph_, round, status_.ledger);
   pacer_.retired(round);
+  status_.vitals.observe(round);
   if (round.purpose == Round::Purpose::checkpoint) unwritten_ = snapshot_of(round);
   if (round.purpose == Round::Purpose::read) note_sources(round);
 }
@@ -185,6 +188,7 @@ void Job::note_sources(const Round& round) {
 }
 
 Snapshot Job::snapshot_of(Round& round) {
+  checkpoint_began_ = round.now;
   Snapshot snapshot{.manifest = origin_};
   Manifest& manifest = snapshot.manifest;
   manifest.epoch = round.epoch;
@@ -220,6 +224,7 @@ Job::Task Job::write_checkpoint() {
                 commits_.durable(epoch);
                 unacknowledged_ = positions_;
                 pacer_.checkpoint_written();
+                status_.vitals.checkpointed(surroundings_.clock() - checkpoint_began_);
               }};
 }
 
@@ -247,6 +252,7 @@ JobStatus Job::status() const {
     status.phase = Phase::stopping;
   }
   if (!over_ && status.waiting_for.empty()) status.waiting_for = sources_waiting_for_;
+  status.vitals = vitals();
   status.checkpointed = commits_.checkpointed();
   status.committed = commits_.committed();
   status.state_in_memory = store_.memory();

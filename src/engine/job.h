@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <map>
@@ -69,6 +70,8 @@ class Job {
   /// Only while quiet.
   void inspect(std::string_view step, const std::function<void(const StateEntry&)>& visit);
   JobStatus status() const;
+  /// Comes before start().
+  void watch_letters(LetterWatcher watcher) { letter_watcher_ = std::move(watcher); }
   const std::string& waiting_for() const { return status_.waiting_for; }
 
  private:
@@ -86,6 +89,9 @@ class Job {
   Task wind_up();
   SinkContext context_of(StepId sink) const;
   void wait_for(const std::string& reason);
+  void show_letters(const Round& round) const;
+  void note_attempt(const Commits::Attempt& attempt);
+  Vitals vitals() const;
 
   const Graph& graph_;
   JobOptions options_;
@@ -111,6 +117,11 @@ class Job {
   std::map<StepId, std::string> positions_;
   std::map<StepId, std::string> unacknowledged_;
   std::string sources_waiting_for_;
+  LetterWatcher letter_watcher_;
+  Timestamp checkpoint_began_;
+  /// Set by the commit task, so that a commit that hangs can be named.
+  std::atomic<Destination*> committing_to_ = nullptr;
+  std::atomic<Timestamp> committing_since_;
 
   /// Steps before this have had their sinks opened.
   StepId opened_ = 0;

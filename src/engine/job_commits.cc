@@ -52,6 +52,9 @@ Job::Task Job::open_sinks() {
   };
   const auto attach = [this, unavailable] {
     wait_for(*unavailable);
+    for (StepId id = 0; Vitals::Step& step : status_.vitals.steps) {
+      step.waiting_for = id++ == opened_ ? *unavailable : "";
+    }
     if (!unavailable->empty()) return;
     for (const Step& step : graph_.steps()) {
       const auto* write = std::get_if<Step::Write>(&step.work);
@@ -64,12 +67,18 @@ Job::Task Job::open_sinks() {
 
 Job::Task Job::commit() {
   const auto attempts = std::make_shared<std::vector<Commits::Attempt>>(commits_.attempts());
-  const auto attempt_all = [attempts](int) {
-    for (Commits::Attempt& attempt : *attempts) attempt.run();
+  const auto attempt_all = [this, attempts](int) {
+    for (Commits::Attempt& attempt : *attempts) {
+      committing_since_ = surroundings_.clock();
+      committing_to_ = attempt.destination;
+      attempt.run();
+    }
+    committing_to_ = nullptr;
   };
   const auto record = [this, attempts] {
     std::string unavailable;
     for (const Commits::Attempt& attempt : *attempts) {
+      note_attempt(attempt);
       commits_.record(attempt);
       if (unavailable.empty()) unavailable = attempt.unavailable;
       for (const CommitCount& count : attempt.counts) {

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "engine/ledger.h"
+#include "engine/vitals.h"
 #include "graph/sink.h"
 
 namespace millrace {
@@ -21,6 +26,12 @@ enum class Phase : std::uint8_t {
   already_finished,
 };
 
+inline std::string_view phase_name(Phase phase) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"starting", "running", "stopping", "draining", "stopped", "finished", "already_finished"});
+  return kNames.at(std::to_underlying(phase));
+}
+
 struct JobStatus {
   Phase phase = Phase::starting;
   bool resumed = false;
@@ -35,6 +46,10 @@ struct JobStatus {
   std::int64_t state_on_disk = 0;
   /// Why a sink is not taking commits, if one is not.
   std::string waiting_for;
+  Vitals vitals;
 };
+
+/// Is shown the dead letters of each step as they are made, on any thread.
+using LetterWatcher = std::function<void(std::string_view step, const Batch& letters)>;
 
 }  // namespace millrace

@@ -141,6 +141,10 @@ void LocalRunner::stop() { threads_->tell(&Job::stop); }
 void LocalRunner::drain() { threads_->tell(&Job::drain); }
 JobStatus LocalRunner::status() const { return threads_->status(); }
 
+void LocalRunner::watch_letters(LetterWatcher watcher) {
+  threads_->tell([&](Job& job) { job.watch_letters(std::move(watcher)); });
+}
+
 void LocalRunner::inspect(std::string_view step, const StateVisitor& visit) {
   threads_->inspect(step, visit);
 }

@@ -28,6 +28,8 @@ class LocalRunner {
   /// Stops reading, closes every window and ends the job for good.
   void drain();
   JobStatus status() const;
+  /// Comes before run().
+  void watch_letters(LetterWatcher watcher);
 
   /// Visits the state of a step. A running job pauses meanwhile. In place of run(), it reads the
   /// last checkpoint and opens no source or sink.

@@ -29,6 +29,8 @@ struct Turn {
     Yield yield;
     /// At a checkpoint, one for each of the shard's tables.
     std::vector<std::pair<const TableHome*, JournalUpdate>> journals;
+    std::chrono::nanoseconds busy{};
+    Timestamp next_due = kNever;
   };
 
   /// The step as later steps see it.
@@ -38,6 +40,8 @@ struct Turn {
   std::vector<std::int64_t> received;
   /// For a keyed step, and for a sink, which has one.
   std::vector<Shard> shards;
+  /// The time that it took, without its shards'.
+  std::chrono::nanoseconds busy{};
 
   Backlog backlog;
   /// At a checkpoint, for a source and for a sink.

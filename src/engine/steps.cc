@@ -5,6 +5,7 @@
 #include "base/invariant.h"
 #include "base/text.h"
 #include "engine/step_output.h"
+#include "engine/vitals.h"
 
 namespace millrace {
 namespace {
@@ -115,6 +116,7 @@ void Steps::run_stateless(Round& round, int depth, int worker) {
 void Steps::enter(Round& round, StepId id, int worker) {
   const Step& step = graph_.steps()[id];
   Turn& turn = round.turns[id];
+  const Stopwatch stopwatch(turn.busy);
   if (const Sink* sink = sink_of(step)) {
     auto& inbox = turn.shards.emplace_back().inbox;
     const Timestamp watermark = receive(round, step, turn, [&](int input, const Batch& batch) {
@@ -144,6 +146,7 @@ void Steps::enter(Round& round, StepId id, int worker) {
 void Steps::run_shard(Round& round, StepId id, int number) {
   Shard& shard = shards(id)[number];
   Turn::Shard& turn = round.turns[id].shards[number];
+  const Stopwatch stopwatch(turn.busy);
   if (round.purpose == Round::Purpose::checkpoint) {
     if (round.is_final) return;
     for (StateTable* table : shard.tables)
@@ -154,10 +157,14 @@ void Steps::run_shard(Round& round, StepId id, int number) {
   for (auto& [input, batch] : turn.inbox) shard.op->process(input, std::move(batch), out);
   shard.watermark = std::max(shard.watermark, round.turns[id].yield.progress.watermark);
   turn.yield.progress = shard.op->advance(shard.watermark, out);
-  for (StateTable* table : shard.tables) table->maintain(round.now);
+  for (StateTable* table : shard.tables) {
+    table->maintain(round.now);
+    turn.next_due = std::min(turn.next_due, table->next_due(Domain::event_time));
+  }
 }
 
 void Steps::leave(Turn& turn) {
+  const Stopwatch stopwatch(turn.busy);
   Yield& whole = turn.yield;
   whole.progress = {kEndOfTime};
   for (Turn::Shard& shard : turn.shards) {
@@ -175,6 +182,7 @@ void Steps::leave(Turn& turn) {
 void Steps::write(Round& round, StepId id) {
   Sink& sink = *sink_of(graph_.steps()[id]);
   Turn& turn = round.turns[id];
+  const Stopwatch stopwatch(turn.busy);
   for (const auto& [input, batch] : std::exchange(turn.shards[0].inbox, {})) {
     sink.write(batch);
     turn.yield.account.verdicts.accepted += batch.size();

@@ -94,14 +94,18 @@ class KafkaInlet final : public Inlet {
     backlog.wants_checkpoint = start_is_unsaved_;
 
     const bool is_stale = std::chrono::steady_clock::now() >= survey.stale_at;
+    std::int64_t behind = 0;
     for (PartitionId partition = 0; partition < survey.ends.size(); ++partition) {
       const std::int64_t left = survey.ends[partition] - position_.offsets[partition];
+      behind += std::max<std::int64_t>(std::min(left, survey.ends[partition]), 0);
       // Being past the end means that records came after the survey, or else that some are gone.
       const bool is_at_end = left == 0 || (left < 0 && is_confirmed_[partition]);
       if (is_stale || !is_at_end || fetcher_->queued(partition) > 0) {
         backlog.ready.push_back(partition);
       }
     }
+    // A broker tells only offsets, so this is an estimate.
+    if (records_read_ > 0) backlog.bytes_left = behind * (bytes_read_ / records_read_);
     return backlog;
   }
 
@@ -165,6 +169,8 @@ class KafkaInlet final : public Inlet {
       case RD_KAFKA_RESP_ERR_NO_ERROR:
         add_record(record, messages);
         next = record.offset + 1;
+        ++records_read_;
+        bytes_read_ += static_cast<std::int64_t>(record.len + record.key_len);
         is_confirmed_[partition] = true;
         return;
       case RD_KAFKA_RESP_ERR__PARTITION_EOF:
@@ -198,6 +204,8 @@ class KafkaInlet final : public Inlet {
   /// A crash now would let a run that starts at the newest record start later.
   bool start_is_unsaved_ = false;
   std::int64_t chunk_bytes_ = 0;
+  std::int64_t records_read_ = 0;
+  std::int64_t bytes_read_ = 0;
   /// For each partition, whether the broker has accepted the offset that this process began at.
   std::vector<bool> is_confirmed_;
   std::optional<Fetcher> fetcher_;
