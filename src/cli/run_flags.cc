@@ -44,6 +44,7 @@ std::vector<Parameter> run_flags() {
       {"--fresh", "", "Forget the state, and start a new run"},
       {"--keep-going", "", "Carry on even if nearly every record fails"},
       {"--report", "FILE", "Write the ledger there as JSON"},
+      {"--ui", "[ADDRESS]", "Serve a live page, /metrics and /healthz (default: 127.0.0.1:4747)"},
   };
 }
 

@@ -12,6 +12,7 @@
 #include "cli/status_json.h"
 #include "cli/status_text.h"
 #include "data/dead_letters.h"
+#include "host/connector.h"
 #include "host/disk.h"
 #include "host/json_log.h"
 #include "host/log.h"
@@ -35,6 +36,18 @@ void write_report(const std::string& path, const JobStatus& status) {
   const auto file = local_disk().create(path);
   must(file->Write(report_json(status)));
   must(file->Close());
+}
+
+UiAddress parse_ui_address(const std::string& written) {
+  return load_connector<UiModule>("ui").address(written);
+}
+
+std::unique_ptr<Ui> serve_ui(const ReadyJob& job, LocalRunner& runner) {
+  if (!job.ui) return nullptr;
+  auto ui =
+      load_connector<UiModule>("ui").serve(*job.ui, {job.name, job.graph, job.options, runner});
+  notice(message("The job's page is at {}", ui->url()));
+  return ui;
 }
 
 std::string format_seconds(std::chrono::nanoseconds elapsed) {
@@ -77,8 +90,10 @@ Exit exit_status(const ReadyJob& job, const JobStatus& status) {
 }  // namespace
 
 ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
-    : options(job_options_of(arguments, definition.name)),
-      report_path(arguments.parsed("--report", check_report_path)) {
+    : name(definition.name),
+      options(job_options_of(arguments, definition.name)),
+      report_path(arguments.parsed("--report", check_report_path)),
+      ui(arguments.parsed("--ui", parse_ui_address)) {
   JobDefinition::Built built = definition.build();
   graph = std::move(built.graph);
   options.identity = std::move(built.identity);
@@ -99,6 +114,7 @@ Exit run_job(const ReadyJob& job, RunMode mode) {
   const JobStatus status = [&] {
     const Attendant attendant(runner);
     JobSocket socket(runner, job.options.state_folder);
+    const std::unique_ptr<Ui> ui = serve_ui(job, runner);
     JobStatus last = runner.run();
     if (job.report_path) write_report(*job.report_path, last);
     socket.job_ended(last);

@@ -4,6 +4,7 @@
 
 #include "cli/job_commands.h"
 #include "engine/job_options.h"
+#include "ui/ui.h"
 
 namespace millrace {
 
@@ -12,11 +13,13 @@ struct ReadyJob {
   /// Throws PipelineError.
   ReadyJob(const JobDefinition& definition, const Arguments& arguments);
 
+  std::string name;
   JobOptions options;
   Graph graph;
   /// The folder that takes the dead letters, unless the pipeline says where they go.
   std::optional<std::string> letter_store;
   std::optional<std::string> report_path;
+  std::optional<UiAddress> ui;
 };
 
 enum class RunMode : std::uint8_t { run, drain };

@@ -8,6 +8,7 @@ import time
 import pytest
 from support.sinks import read_ids, write_ids
 from support.streaming import Running, counts
+from support.watched import Watched
 from support.workspace import step, to_table
 
 MINUTES = (
@@ -71,6 +72,19 @@ def test_a_backlog_behind_a_blocked_sink_is_not_idleness(work, kafka):
 
     assert not any(job.report()["dead_letters"].values())
     assert work.rows(COUNTS) == [(60 * minute, 60) for minute in range(119)]
+
+
+def test_the_backlog_is_estimated_from_the_offsets(work, kafka):
+    topic = kafka.new_topic(2)
+    topic.publish(records("id", range(10_000, 60_000)))
+    slow = "list_max(list_transform(range(200), n -> md5((id + n)::TEXT)))"
+    work.pipeline(read(topic), step("MapToFields", fields={"n": slow}), to_table("out"))
+
+    job = Watched(work, "--threads", "1", "--memory", "16MiB")
+    view = job.until_view(lambda view: view["read"] > 0)
+    # The source is asked just before each chunk, which is 64 KiB and at most 64 records more.
+    unread = (50_000 - view["read"]) * len('{"id": 10000}')
+    assert unread <= view["bytesLeft"] <= unread + 70_000
 
 
 def test_tombstones_are_counted_and_bad_records_keep_their_place(work, kafka):

@@ -38,38 +38,19 @@ def run(*command, **options):
     return done.stdout
 
 
-class Server:
-    """Keeps its data in `folder`, and its port, across restarts. `with` starts and stops it."""
+class Tool:
+    """A program that only tests need."""
 
-    #: Also the name of its pytest fixture.
+    #: For a server, also the name of its pytest fixture.
     name = ""
     #: From conda-forge.
     packages = ()
     #: Files that build() reads. A change to them, to it or to `packages` installs afresh.
     sources = ()
-    stop_signal = signal.SIGKILL
 
     @classmethod
     def build(cls, prefix):
         """Adds to the environment whatever conda-forge lacks."""
-
-    def initialise(self):
-        """Fills the folder before the first start."""
-
-    def command(self):
-        """Runs the server in the foreground, in its folder."""
-        raise NotImplementedError
-
-    def environment(self):
-        return {}
-
-    def ready(self):
-        return listening(self.port)
-
-    @property
-    def address(self):
-        """What a pipeline needs to reach it."""
-        return f"{HOST}:{self.port}"
 
     @classmethod
     def install(cls):
@@ -89,6 +70,30 @@ class Server:
                 cls.build(prefix)
                 (prefix / ".complete").touch()
         return prefix
+
+
+class Server(Tool):
+    """Keeps its data in `folder`, and its port, across restarts. `with` starts and stops it."""
+
+    stop_signal = signal.SIGKILL
+
+    def initialise(self):
+        """Fills the folder before the first start."""
+
+    def command(self):
+        """Runs the server in the foreground, in its folder."""
+        raise NotImplementedError
+
+    def environment(self):
+        return {}
+
+    def ready(self):
+        return listening(self.port)
+
+    @property
+    def address(self):
+        """What a pipeline needs to reach it."""
+        return f"{HOST}:{self.port}"
 
     def __init__(self, folder):
         self.prefix = self.install()
