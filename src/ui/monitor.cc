@@ -53,6 +53,10 @@ void Monitor::record(Reading reading) {
   }
   readings_.push_back(std::make_shared<const Reading>(std::move(reading)));
   if (readings_.size() > kReadings) readings_.pop_front();
+  // Those from before the sources knew their backlog would hide its trend.
+  while (readings_.back()->status.bytes_left && !readings_.front()->status.bytes_left) {
+    readings_.pop_front();
+  }
   if (points_.size() > kPoints) points_.pop_front();
 }
 

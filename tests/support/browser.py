@@ -1,12 +1,11 @@
 """Headless Chromium, driven by Playwright and kept off the network."""
 
 import contextlib
-import importlib
 import os
 import shutil
-import sys
 
 from services.server import Tool, run
+from support.library import Library
 
 OFFLINE = (
     "--disable-background-networking",
@@ -19,13 +18,8 @@ OFFLINE = (
 )
 
 
-class Playwright(Tool):
+class Playwright(Library):
     name = "playwright-1.60.0"
-
-    @classmethod
-    def build(cls, prefix):
-        flags = ("--quiet", "--only-binary=:all:", "--target", prefix / "python")
-        run(sys.executable, "-m", "pip", "install", *flags, "playwright==1.60.0")
 
 
 class DebianChromium(Tool):
@@ -61,6 +55,5 @@ def launch_options():
 
 @contextlib.contextmanager
 def open_browser():
-    sys.path.append(str(Playwright.install() / "python"))
-    with importlib.import_module("playwright.sync_api").sync_playwright() as playwright:
+    with Playwright.load("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(args=OFFLINE, **launch_options())

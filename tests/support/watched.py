@@ -1,9 +1,9 @@
 """A job that runs with --ui, and pipelines to watch."""
 
+import fcntl
 import http.client
 import json
 import re
-import subprocess
 
 from support.streaming import Running
 from support.workspace import PATIENCE_S, step, to_table
@@ -84,9 +84,11 @@ def scores(work):
     )
 
 
-def lock_warehouse(work):
-    """Returns a query that keeps the file open for as long as nobody reads its answer."""
-    query = ("sql", "warehouse.duckdb", "FROM range(1000000000)", "--format", "csv")
-    reader = work.start(*query, stdout=subprocess.PIPE)
-    reader.stdout.readline()
-    return reader
+def scores_behind_a_lock(work):
+    """The job has windows to write. Returns the warehouse, locked until it is closed."""
+    scores(work)
+    work.run("--catch-up")
+    work.write("in/2.jsonl", [{"id": 6, "team": "a", "runs": 1, "at": 100_000}])
+    lock = open(work.path / "warehouse.duckdb", "r+b")
+    fcntl.lockf(lock, fcntl.LOCK_EX)
+    return lock

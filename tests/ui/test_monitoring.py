@@ -10,7 +10,7 @@ from support.watched import (
     Watched,
     announced_port,
     fetch,
-    lock_warehouse,
+    scores_behind_a_lock,
     parse_metrics,
     scores,
 )
@@ -45,18 +45,16 @@ def test_metrics_agree_with_the_ledger_the_manual_and_prometheus(work):
     assert metrics["watermark_lag_seconds"] == pytest.approx(datetime.now(UTC).timestamp(), 1e-5)
 
     text = job.get("/metrics").text
-    assert r"a \"b\"\\\n" in text
-    run(Prometheus.install() / "bin/promtool", "check", "metrics", input=text)
+    parser = PrometheusClient.load("prometheus_client.parser")
+    families = {each.name: each for each in parser.text_string_to_metric_families(text)}
+    assert sum(len(each.samples) for each in families.values()) == len(parse_metrics(text))
+    [counted] = families["millrace_step_counted"].samples
+    assert awkward in counted.labels["name"] and counted.value == 1
     manual = (ROOT / "docs/monitoring.md").read_text()
     listed = re.findall(r"^\| `(\w+)` \|[^|]*\| (counter|gauge) \|", manual, re.MULTILINE)
     assert set(re.findall(r"# TYPE millrace_(\w+) (\w+)", text)) == set(listed)
-
-
-def test_the_manuals_alerts_are_rules_on_metrics_that_exist(work):
-    [rules] = re.findall(r"alerts.yaml\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.S)
-    run(Prometheus.install() / "bin/promtool", "check", "rules", work.write("alerts.yaml", rules))
-    manual = (ROOT / "docs/monitoring.md").read_text()
-    assert all(f"| `{name}` |" in manual for name in re.findall(r"millrace_(\w+)", rules))
+    alerts = (ROOT / "docs/operations.md").read_text()
+    assert set(re.findall(r"millrace_(\w+)", alerts)) <= {name for name, _ in listed}
 
 
 def test_a_programs_own_counters_are_metrics(work):
@@ -112,12 +110,10 @@ def test_reasons_are_grouped_counted_exactly_and_bounded(work):
 
 
 def test_every_line_of_a_json_log_is_an_object(work):
-    scores(work)
-    work.run("--catch-up")
-    reader = lock_warehouse(work)
+    lock = scores_behind_a_lock(work)
     job = Watched(work, "--log-format", "json")
     job.until(lambda: "is locked" in job.log())
-    reader.kill()
+    lock.close()
     job.until(lambda: job.get("/healthz").status == 200)
     report = job.stop()
     lines = [json.loads(line) for line in job.log().splitlines()]

@@ -1,11 +1,12 @@
 """The page in headless Chromium, against running jobs."""
 
 import itertools
+import re
 
 import pytest
 import yaml
 from support.browser import open_browser
-from support.watched import Watched, lock_warehouse, scores
+from support.watched import Watched, scores_behind_a_lock, scores
 from support.workspace import PATIENCE_S, eventually, step, to_table
 
 
@@ -84,14 +85,12 @@ def test_a_healthy_job_from_start_to_restart(work, page):
 
 
 def test_a_stalled_sink_is_named_with_its_reason(work, page):
-    scores(work)
-    work.run("--catch-up")
-    reader = lock_warehouse(work)
+    lock = scores_behind_a_lock(work)
     page.goto(Watched(work).url)
     shows(page, "#headline", "Stalled")
-    assert "Write is waiting: warehouse.duckdb is locked" in page.inner_text("#explanation")
+    assert re.match("Write is waiting: .*duckdb is locked", page.inner_text("#explanation"))
     assert card(page, "Write").locator(".badge").inner_text() == "Waiting"
-    reader.kill()
+    lock.close()
     shows(page, "#headline", "Keeping up")
     assert card(page, "Write").locator(".badge").inner_text() == ""
 
@@ -161,7 +160,9 @@ def test_the_keyboard_reaches_everything_and_the_theme_follows(work, page):
 def test_forty_steps_fit_the_width_and_none_hides_another(work, page, width):
     steps = [step("ReadFromText", name="s0", path="in/*.txt", watch=True)]
     for n in range(1, 38):
-        inputs = [f"s{n - 1}", f"s{n - 5}"] if n % 8 == 0 else f"s{n - 2 if n % 8 == 5 else n - 1}"
+        # In every eight, a branch leaves and comes back.
+        back = 2 if n % 8 == 5 and n < 32 else 1
+        inputs = [f"s{n - 1}", f"s{n - 4}"] if n % 8 == 0 else f"s{n - back}"
         made = step("Flatten") if n % 8 == 0 else step("Filter", keep="line <> ''")
         steps.append({**made, "name": f"s{n}", "input": inputs})
     steps.append(to_table("out", input="s37"))

@@ -14,7 +14,7 @@ const SIZE = { show: format.size, unit: (value) => 1024 ** Math.floor(Math.log2(
 
 const CHARTS = [
   { title: "Throughput", scale: COUNT, series: { read: "read", dead: "dead" } },
-  { title: "Backlog", scale: SIZE, series: { bytesLeft: "" }, absent: "The sources cannot tell" },
+  { title: "Backlog", scale: SIZE, series: { bytesLeft: "" }, absent: "Not known" },
   { title: "Watermark lag", scale: TIME, series: { lag: "" }, absent: "No watermark" },
   { title: "Checkpoint time", scale: TIME, series: { checkpoint: "" }, absent: "None yet" },
   { title: "State", scale: SIZE, series: { memory: "in memory", disk: "on disk" } },

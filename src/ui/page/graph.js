@@ -12,10 +12,14 @@ function makeCard(step) {
   const parts = Object.fromEntries(["badge", "rate", "share", "tally"].map(
     (name) => [name, html("span", { class: name })]));
   const bars = VERDICTS.map((verdict) => html("span", { class: verdict }));
+  // Where a name must be cut, the composites that the step is in go first.
+  const leaf = step.name.lastIndexOf("/") + 1;
   const node = html("button", { type: "button", class: `step ${step.role}`, title: step.name },
-    html("span", { class: "name" }, step.name), parts.rate,
-    html("span", { class: "type" }, step.type), parts.share,
-    html("span", { class: "bar" }, ...bars), parts.tally, parts.badge);
+    html("span", { class: "name" }, html("span", { class: "outer" }, step.name.slice(0, leaf)),
+      html("span", {}, step.name.slice(leaf))),
+    html("span", { class: "type" }, step.type), parts.rate,
+    html("span", { class: "gauges" }, html("span", { class: "bar" }, ...bars), parts.share),
+    parts.tally, parts.badge);
   return { node, bars, ...parts };
 }
 

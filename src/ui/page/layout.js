@@ -1,7 +1,7 @@
 // Places a graph in columns, each step after its inputs. Columns that do not fit the width go on
 // in a band below, in the opposite direction, so that a long pipeline needs no sideways scrolling.
 
-export const BOX_HEIGHT = 84;
+export const BOX_HEIGHT = 86;
 const [NARROWEST, WIDEST] = [168, 230];
 const [COLUMN_GAP, ROW_GAP, BAND_GAP] = [62, 16, 30];
 /** Room at each side for the turns between bands. */
@@ -19,7 +19,7 @@ function columnNumbers(steps) {
     const reads = (other) => drawnInputs(other).some((input) => input.step === id);
     const readers = numbers.filter((_, other) => reads(steps[other]));
     if (step.role === "source" && readers.length > 0) numbers[id] = Math.min(...readers) - 1;
-    if (step.role === "letters") numbers[id] = Math.max(...numbers);
+    if (step.role === "letters") numbers[id] = Math.max(...numbers) + 1;
   });
   return numbers;
 }
@@ -41,6 +41,8 @@ function boxesAndEdges(steps) {
     boxes[id].after.push(route.at(-1));
     return { to: id, number, route: [...route, boxes[id]] };
   }));
+  // The dead letters' sink stands last, in line with whatever ends there.
+  boxes.at(-1).after = columns.at(-2);
   return { columns, boxes, edges };
 }
 
@@ -48,7 +50,8 @@ function boxesAndEdges(steps) {
 function stack(column) {
   const wanted = (box) => Math.min(Number.MAX_VALUE, ...box.after.map((other) => other.level));
   let free = -BOX_HEIGHT / 2;
-  for (const box of column.toSorted((a, b) => wanted(a) - wanted(b))) {
+  for (const [row, box] of column.toSorted((a, b) => wanted(a) - wanted(b)).entries()) {
+    box.row = row;
     box.level = Math.max(free + box.height / 2, box.after.length > 0 ? wanted(box) : 0);
     free = box.level + box.height / 2 + ROW_GAP;
   }
@@ -66,10 +69,10 @@ function trace(route, width) {
     if (from.direction === to.direction) {
       const middle = (x1 + x2) / 2;
       path += `C${middle},${from.y} ${middle},${to.y} ${x2},${to.y}`;
-      const tight = to.after.length > 1 && from.y !== to.y;
-      label = { x: middle, y: (tight ? from.y : to.y) + (from.y < to.y && !tight ? 15 : -7) };
+      // A curve's label goes under its lower end, where edges that part or meet have room.
+      label = { x: middle, y: from.y === to.y ? to.y - 7 : Math.max(from.y, to.y) + 15 };
     } else {
-      const far = x1 + from.direction * (MARGIN - 6);
+      const far = x1 + from.direction * (MARGIN - 7 * (from.row % 3));
       path += `Q${far},${from.y} ${far},${from.y + 20}V${to.y - 20}Q${far},${to.y} ${x2},${to.y}`;
       label = null;
     }

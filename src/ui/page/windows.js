@@ -10,12 +10,15 @@ function shorten(window) {
   return `${ends[1]} ${ends[2]} – ${ends[3] === ends[1] ? "" : `${ends[3]} `}${ends[4]}`;
 }
 
+const jsonCell = (text) => html("td", {},
+  html("code", {}, ...text.split(/(?<=,)/).flatMap((member) => [member, html("wbr")])));
+
 async function lookAt(step) {
   const response = await fetch(`api/windows?of=${encodeURIComponent(step.name)}`);
   if (!response.ok) return [html("p", { class: "quiet" }, await response.text())];
   const rows = (await response.json()).map(({ window, key, values, panes }) =>
-    html("tr", {}, html("td", {}, shorten(window)), html("td", {}, html("code", {}, key)),
-      html("td", {}, html("code", {}, values)), html("td", {}, format.exact(panes))));
+    html("tr", {}, html("td", {}, shorten(window)), jsonCell(key), jsonCell(values),
+      html("td", {}, format.exact(panes))));
   const note = `${rows.length} of them as they stood at ${format.timeOfDay(Date.now())} UTC. ` +
     `For all: millrace state "${step.name}"`;
   return [table(["window", "key", "so far", "panes"], rows), html("p", { class: "quiet" }, note)];
@@ -51,12 +54,13 @@ export class Windows {
       const { held, nextDue, watermark } = view.steps[id];
       const timed = held > 0 && nextDue != null && watermark != null;
       const left = Math.max(nextDue - watermark, 0) / 1000;
+      const untimed = step.windowing.size > 0 ? "No watermark yet" : "They close when the input ends";
       setText(open, `${format.exact(held)} open`);
       progress.hidden = !timed;
       if (timed) setMeter(progress, 1 - left / step.windowing.size);
       setText(due, timed
-        ? `Next due at ${format.dateTime(nextDue)}, ${format.duration(left)} past the watermark`
-        : held > 0 ? "They close when the input ends" : "");
+        ? `Next due at ${format.dateTime(nextDue)}: the watermark has ${format.duration(left)} to go`
+        : held > 0 ? untimed : "");
     }
   }
 }
