@@ -5,6 +5,7 @@ import os
 import shutil
 
 from services.server import Tool, run
+
 from support.library import Library
 
 OFFLINE = (

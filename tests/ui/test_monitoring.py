@@ -10,9 +10,9 @@ from support.watched import (
     Watched,
     announced_port,
     fetch,
-    scores_behind_a_lock,
     parse_metrics,
     scores,
+    scores_behind_a_lock,
 )
 from support.workspace import ROOT, eventually, step, to_table
 

@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 from support.browser import open_browser
-from support.watched import Watched, scores_behind_a_lock, scores
+from support.watched import Watched, scores, scores_behind_a_lock
 from support.workspace import PATIENCE_S, eventually, step, to_table
 
 
