@@ -98,7 +98,7 @@ def test_a_stalled_sink_is_named_with_its_reason(work, page):
 def test_text_from_events_and_pipelines_stays_text(work, page):
     markup = "<img src=x onerror=alert(1)></script><b>"
     work.write("in/1.jsonl", [{"name": markup, "n": n, markup: 0} for n in (0, 1)])
-    work.write("in/2.jsonl", b'{"name": "\xff' + markup.encode() + b"\n")
+    work.write("in/2.jsonl", b'{"name": "\xff' + markup.encode() + b'"}\n')
     work.pipeline(
         step("ReadFromJson", path="in/*.jsonl", watch=True, schema="name:STRING, n:INT64"),
         step("Validate", name="<i>Check", rules=[{"check": "n > 0", "reason": "bad {name}"}]),
