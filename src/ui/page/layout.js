@@ -58,7 +58,7 @@ function stack(column) {
 }
 
 /** The SVG path of a route, and the middle of its last stretch if that has room for a label. */
-function trace(route, width) {
+function trace(route, width, merges) {
   const side = (box, sign) => box.x + (sign * box.direction * width) / 2;
   let path = "";
   let label = null;
@@ -69,10 +69,11 @@ function trace(route, width) {
     if (from.direction === to.direction) {
       const middle = (x1 + x2) / 2;
       path += `C${middle},${from.y} ${middle},${to.y} ${x2},${to.y}`;
-      // A curve's label goes under its lower end, where edges that part or meet have room.
-      label = { x: middle, y: from.y === to.y ? to.y - 7 : Math.max(from.y, to.y) + 15 };
+      // Curves run close together, so one has a label only where its step's rate is not its own.
+      label = from.y === to.y ? { x: middle, y: to.y - 7 }
+        : merges ? { x: middle, y: Math.max(from.y, to.y) + 15 } : null;
     } else {
-      const far = x1 + from.direction * (MARGIN - 7 * (from.row % 3));
+      const far = x1 + from.direction * (MARGIN + 8 - 6 * (from.row % 5));
       path += `Q${far},${from.y} ${far},${from.y + 20}V${to.y - 20}Q${far},${to.y} ${x2},${to.y}`;
       label = null;
     }
@@ -107,6 +108,7 @@ export function layOut(steps, room) {
     boxes,
     width,
     height: height - BAND_GAP,
-    edges: edges.map((edge) => ({ ...edge, ...trace(edge.route, width) })),
+    edges: edges.map((edge) =>
+      ({ ...edge, ...trace(edge.route, width, steps[edge.to].inputs.length > 1) })),
   };
 }
