@@ -28,6 +28,7 @@ void reject_records(const std::shared_ptr<const Origin>& origin, std::vector<Rej
                     Output& out) {
   if (failures.empty()) return;
   std::vector<RecordId> records;
+  records.reserve(failures.size());
   for (Rejection& failure : failures) records.push_back(std::exchange(failure.row, records.size()));
   const auto nothing =
       arrow::RecordBatch::Make(arrow::schema({}), std::ssize(records), arrow::ArrayVector{});
