@@ -81,7 +81,8 @@ def test_the_backlog_is_estimated_from_the_offsets(work, kafka):
     work.pipeline(read(topic), step("MapToFields", fields={"n": slow}), to_table("out"))
 
     job = Watched(work, "--threads", "1", "--memory", "16MiB")
-    view = job.until_view(lambda view: view["read"] > 0)
+    # The size of a record is unknown until a chunk has been read.
+    view = job.until_view(lambda view: view["bytesLeft"] is not None)
     # The source is asked just before each chunk, which is 64 KiB and at most 64 records more.
     unread = (50_000 - view["read"]) * len('{"id": 10000}')
     assert unread <= view["bytesLeft"] <= unread + 70_000
