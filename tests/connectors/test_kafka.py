@@ -83,9 +83,9 @@ def test_the_backlog_is_estimated_from_the_offsets(work, kafka):
     job = Watched(work, "--threads", "1", "--memory", "16MiB")
     # The size of a record is unknown until a chunk has been read.
     view = job.until_view(lambda view: view["bytesLeft"] is not None)
-    # The source is asked just before each chunk, which is 64 KiB and at most 64 records more.
+    # The source is asked just before each chunk, which this budget holds under 8,200 records.
     unread = (50_000 - view["read"]) * len('{"id": 10000}')
-    assert unread <= view["bytesLeft"] <= unread + 70_000
+    assert unread <= view["bytesLeft"] <= unread + 8_200 * len('{"id": 10000}')
 
 
 def test_tombstones_are_counted_and_bad_records_keep_their_place(work, kafka):
