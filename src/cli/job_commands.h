@@ -6,6 +6,7 @@
 
 #include "cli/command_line.h"
 #include "graph/graph.h"
+#include "io/archive/archive_options.h"
 
 namespace millrace {
 
@@ -16,6 +17,7 @@ struct JobDefinition {
     Graph graph;
     /// See JobOptions::identity.
     std::string identity;
+    ArchiveOptions archive;
   };
 
   std::string name;

@@ -46,7 +46,7 @@ JobDefinition define_job(const Catalogue& catalogue, const Arguments& arguments)
     return {.name = file.job_name(),
             .build =
                 [file, &catalogue] {
-                  return JobDefinition::Built{file.build(catalogue), file.identity()};
+                  return JobDefinition::Built{file.build(catalogue), file.identity(), file.archive()};
                 },
             .locate = std::bind_front(&PipelineFile::locate, file)};
   }

@@ -17,6 +17,7 @@
 #include "host/json_log.h"
 #include "host/log.h"
 #include "host/status.h"
+#include "io/archive/archive.h"
 #include "io/files/file_sink.h"
 
 namespace millrace {
@@ -98,6 +99,8 @@ ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
   graph = std::move(built.graph);
   options.identity = std::move(built.identity);
   if (graph.steps().empty()) throw PipelineError("the pipeline has no steps.");
+  archive = archive_root(built.archive, options.state_folder, definition.name);
+  if (built.archive.enabled) add_archives(graph, archive, built.archive.retention);
   if (routes_dead_letters(graph)) return;
   letter_store = options.state_folder + "/dead_letters";
   graph.write_dead_letters(

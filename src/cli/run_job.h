@@ -20,6 +20,8 @@ struct ReadyJob {
   std::optional<std::string> letter_store;
   std::optional<std::string> report_path;
   std::optional<UiAddress> ui;
+  /// The folder of its sources' archives.
+  std::string archive;
 };
 
 enum class RunMode : std::uint8_t { run, drain };

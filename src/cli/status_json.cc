@@ -55,6 +55,7 @@ std::string report_json(const JobStatus& status) {
                     {"committed", status.committed},
                     {"state_in_memory", status.state_in_memory},
                     {"state_on_disk", status.state_on_disk},
+                    {"archive_bytes", ledger.archive_bytes()},
                     {"waiting_for", status.waiting_for.empty() ? Json() : Json(status.waiting_for)},
                     {"steps", std::move(steps)},
                     {"edges", std::move(edges)}};

@@ -23,6 +23,9 @@ std::vector<std::string> signs_of_progress(const JobStatus& status) {
                             format_size(status.state_in_memory),
                             format_size(status.state_on_disk)));
   }
+  if (const std::int64_t bytes = status.ledger.archive_bytes(); bytes > 0) {
+    signs.push_back("archive " + format_size(bytes));
+  }
   return signs;
 }
 

@@ -102,7 +102,9 @@ std::int64_t Commits::pending_bytes(const std::string& step) const {
 void Commits::record_in(Manifest& manifest) const {
   manifest.pending.clear();
   for (const Pending& pending : pending_) manifest.pending.push_back(pending.epoch);
-  for (const auto& [step, epoch] : committed_) manifest.sinks[step].committed = epoch;
+  for (const auto& [step, epoch] : committed_) {
+    manifest.sinks[step] = {.target = manifest.sinks[step].target, .committed = epoch};
+  }
 }
 
 }  // namespace millrace

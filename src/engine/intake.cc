@@ -38,18 +38,21 @@ void reject_records(const std::shared_ptr<const Origin>& origin, std::vector<Rej
 
 }  // namespace
 
-Intake::Intake(const Graph& graph) : graph_(graph) {
+Intake::Intake(const Graph& graph, Replay* replay) : graph_(graph), replay_(replay) {
   for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
     const auto* read = std::get_if<Step::Read>(&graph.steps()[id].work);
     if (read == nullptr) continue;
     Source& source = *read->source;
+    // A playback ends, but keeps time as the stream did that it stands for.
+    const bool bounded = graph.shape({id}).bounded;
     std::optional<EventTimeReader> reader;
     std::optional<Duration> max_delay = read->event_time.max_delay;
     if (!read->event_time.field.empty()) {
       reader.emplace(*source.schema(), read->event_time);
-      if (!source.bounded()) max_delay = max_delay.value_or(Duration{0});
+      if (!bounded) max_delay = max_delay.value_or(Duration{0});
     }
-    feeds_.push_back({id, &source, std::move(reader), Watermarks(source.bounded(), max_delay)});
+    feeds_.push_back({id, &source, std::move(reader), Watermarks(bounded, max_delay)});
+    feeds_.back().playback = dynamic_cast<const Playback*>(&source);
   }
 }
 
@@ -59,6 +62,11 @@ void Intake::open(const Manifest& resumed, std::int64_t chunk_bytes) {
     const auto stored = resumed.sources.find(graph_.steps()[feed.id].name);
     const bool known = stored != resumed.sources.end();
     if (known) feed.watermarks.restore(stored->second.watermarks);
+    const bool is_archived = std::get<Step::Read>(graph_.steps()[feed.id].work).recorder != nullptr;
+    if (known && is_archived && !stored->second.recording.empty()) {
+      feed.recording = Recording::of(stored->second.recording);
+    }
+    feed.read_before = resumed.ledger.lines[feed.id].account.in;
     feed.source->open({.snapshot = known ? std::string_view(stored->second.position) : "",
                        .chunk_bytes = chunk_bytes});
   }
@@ -100,15 +108,20 @@ void Intake::read_furthest_behind(Round& round) {
     const std::scoped_lock lock(watermarks_mutex_);
     for (const Feed& feed : feeds_) {
       for (const PartitionId partition : round.turns[feed.id].backlog.ready) {
-        ready.emplace_back(feed.watermarks.of_partition(partition), feed.id, partition);
+        ready.emplace_back(feed.playback != nullptr ? feed.playback->next().time
+                                                    : feed.watermarks.of_partition(partition),
+                           feed.id, partition);
       }
     }
   }
   std::ranges::sort(ready);
   for (const auto& [watermark, id, partition] : ready) {
     const Stopwatch stopwatch(round.turns[id].busy);
-    if (Chunk chunk = feed_of(id).source->read(partition)) {
+    const Feed& feed = feed_of(id);
+    auto arrival = feed.playback != nullptr ? std::optional(feed.playback->next()) : std::nullopt;
+    if (Chunk chunk = feed.source->read(partition)) {
       round.reading = {id, partition, std::move(chunk)};
+      round.reading->arrival = std::move(arrival);
       return;
     }
   }
@@ -132,22 +145,58 @@ void Intake::stamp(Round& round) {
     turn.yield.batches.resize(graph_.steps()[feed.id].outputs.size());
     const std::scoped_lock lock(watermarks_mutex_);
     Watermarks& watermarks = feed.watermarks;
-    if (round.purpose == Purpose::read || round.purpose == Purpose::catch_up) {
-      watermarks.observe(turn.backlog, round.now, round.purpose == Purpose::catch_up);
-    }
-    const bool dated_by_arrival =
-        !feed.source->bounded() && !feed.event_time && !feed.source->has_event_times();
-    if (dated_by_arrival) watermarks.raise(round.now);
-    if (round.reading && round.reading->source == feed.id) {
-      Decoded& decoded = round.reading->decoded;
-      if (dated_by_arrival)
-        decoded.event_times.assign(decoded.records.size(), watermarks.of_source());
-      stamp_rows(feed, round);
+    pass_time(feed, round);
+    if (round.reading && round.reading->source == feed.id) stamp_rows(feed, round);
+    if (replay_ != nullptr && round.purpose == Purpose::catch_up) {
+      watermarks.raise(replay_->least_watermark(feed.id));
     }
     if (round.purpose == Purpose::end || turn.backlog.finished) watermarks.raise(kEndOfTime);
-    if (round.purpose == Purpose::checkpoint) turn.watermarks = watermarks.snapshot();
+    if (round.purpose == Purpose::checkpoint) {
+      turn.watermarks = watermarks.snapshot();
+      if (feed.recording) turn.recording = feed.recording->bytes();
+    }
     turn.yield.progress = {watermarks.of_source()};
   }
+}
+
+void Intake::pass_time(Feed& feed, Round& round) const {
+  const Step& step = graph_.steps()[feed.id];
+  const bool has_chunk = round.reading && round.reading->source == feed.id;
+  Timestamp now = round.now;
+  if (feed.playback != nullptr) {
+    if (!has_chunk || !round.reading->arrival) return;
+    for (const Spell& spell : round.reading->arrival->spells) feed.watermarks.pass(spell);
+    now = round.reading->arrival->time;
+  } else {
+    // An archive that is turned on in mid-run must show that it lacks the beginning.
+    if (is_open_ && !feed.recording && std::get<Step::Read>(step.work).recorder != nullptr) {
+      feed.recording = {.run = now, .sequence = feed.read_before};
+    }
+    if (round.purpose == Purpose::read || round.purpose == Purpose::catch_up) {
+      const Spell& spell = feed.watermarks.observe(round.turns[feed.id].backlog, now,
+                                                   round.purpose == Purpose::catch_up);
+      if (feed.recording) feed.recording->next.add(spell);
+    }
+    if (feed.recording) feed.recording->next.time = now;
+  }
+  if (step.outputs[0].shape.bounded || feed.event_time || feed.source->has_event_times()) return;
+  // It is dated by arrival.
+  feed.watermarks.raise(now);
+  if (!has_chunk) return;
+  Decoded& decoded = round.reading->decoded;
+  decoded.event_times.assign(decoded.records.size(), feed.watermarks.of_source());
+}
+
+void Intake::record(Feed& feed, Round& round) const {
+  if (!feed.recording || !round.reading) return;
+  const auto& read = std::get<Step::Read>(graph_.steps()[feed.id].work);
+  Recording& recording = *feed.recording;
+  recording.next.partition = round.reading->partition;
+  ColumnsPtr rows = read.recorder->rows_of(round.reading->decoded, recording);
+  if (rows->num_rows() == 0) return;
+  recording.sequence += rows->num_rows();
+  recording.next.spells.clear();
+  round.turns[feed.id].yield.batches[read.raw_port].push_back({.columns = std::move(rows)});
 }
 
 void Intake::stamp_rows(Feed& feed, Round& round) {
@@ -161,19 +210,21 @@ void Intake::stamp_rows(Feed& feed, Round& round) {
     decoded.origin.first_position =
         feed.watermarks.skip_lines(reading.partition, decoded.extent) + 1;
   }
+  record(feed, round);
 
   Batch batch{.columns = std::move(decoded.columns),
               .records = share(std::move(decoded.records)),
               .origin = std::make_shared<const Origin>(std::move(decoded.origin))};
   if (step.outputs[0].shape.can_be_late) {
-    batch.watermarks =
-        share(feed.watermarks.pass(reading.partition, decoded.event_times, round.now));
+    const Timestamp arrival = reading.arrival ? reading.arrival->time : round.now;
+    batch.watermarks = share(feed.watermarks.pass(reading.partition, decoded.event_times, arrival));
   }
   if (!decoded.event_times.empty()) batch.event_times = share(std::move(decoded.event_times));
 
   StepOutput out(step, yield, round.now);
   Batch dated = without(batch, reading.undated);
   out.verdicts().accepted = dated.size();
+  if (replay_ != nullptr) replay_->note(dated);
   out.emit(std::move(dated));
   out.reject(batch, std::move(reading.undated));
   reject_records(batch.origin, std::move(decoded.failures), out);

@@ -6,6 +6,7 @@
 
 #include "engine/flow.h"
 #include "engine/manifest.h"
+#include "engine/replay.h"
 #include "engine/watermarks.h"
 #include "graph/event_time_reader.h"
 
@@ -15,7 +16,8 @@ namespace millrace {
 /// order of reading, give its rows their watermarks and line numbers.
 class Intake {
  public:
-  explicit Intake(const Graph& graph);
+  /// `replay` may be null.
+  Intake(const Graph& graph, Replay* replay);
 
   void open(const Manifest& resumed, std::int64_t chunk_bytes);
   std::vector<Stage> stages();
@@ -30,6 +32,12 @@ class Intake {
     Watermarks watermarks;
     /// What the source answered when it was told to.
     std::optional<bool> winds_down;
+    /// The source again, if it is one.
+    const Playback* playback = nullptr;
+    /// If it is archived, and has been polled.
+    std::optional<Recording> recording;
+    /// How many records it had read when the run began.
+    std::int64_t read_before = 0;
   };
 
   void read(Round& round);
@@ -37,10 +45,13 @@ class Intake {
   void read_furthest_behind(Round& round);
   void decode(Round& round);
   void stamp(Round& round);
+  void pass_time(Feed& feed, Round& round) const;
   void stamp_rows(Feed& feed, Round& round);
+  void record(Feed& feed, Round& round) const;
   Feed& feed_of(StepId id);
 
   const Graph& graph_;
+  Replay* replay_;
   std::vector<Feed> feeds_;
   /// A job that had ended opens no source, though it may have commits to finish.
   bool is_open_ = false;

@@ -15,7 +15,7 @@ Job::Job(const Graph& graph, JobOptions options, Surroundings surroundings)
       surroundings_(std::move(surroundings)),
       folder_(*surroundings_.disk, options_.state_folder),
       store_{std::move(surroundings_.cold), surroundings_.budget.state},
-      intake_(graph),
+      intake_(graph, options_.replay),
       pacer_(options_, surroundings_.longest_nap) {
   const auto* last = std::get_if<Step::Write>(&graph.steps().back().work);
   invariant(last != nullptr && last->dead_letters, "a graph ends with a sink for dead letters");
@@ -30,6 +30,7 @@ void Job::start() {
   inputs_ = list_inputs(graph_);
   origin_ = starting_manifest(graph_, options_, inputs_,
                               options_.fresh ? std::nullopt : folder_.read_manifest());
+  if (options_.replay != nullptr) options_.replay->begin(origin_, folder_.read_manifest());
   if (!origin_.ended) intake_.open(origin_, surroundings_.budget.chunk_bytes);
   // Only once it is open does a stream know what it has yet to read.
   inputs_.merge(list_inputs(graph_, /*bounded=*/false));
@@ -51,12 +52,12 @@ void Job::load() {
 }
 
 void Job::restore() {
-  status_.resumed = origin_.epoch > 0;
+  status_.resumed = origin_.epoch > 0 && options_.replay == nullptr;
   status_.ledger = origin_.ledger;
   status_.vitals.steps.resize(graph_.steps().size());
   cold_snapshot_ = origin_.cold;
   if (!cold_snapshot_.empty()) store_.cold->restore(folder_.cold_path(cold_snapshot_));
-  steps_.emplace(graph_, store_, options_.threads, surroundings_.budget.shards);
+  steps_.emplace(graph_, store_, options_.threads, surroundings_.budget.shards, options_.replay);
 
   if (!origin_.journals.empty()) {
     std::vector<std::future<void>> replays;
@@ -200,7 +201,7 @@ Snapshot Job::snapshot_of(Round& round) {
     Turn& turn = round.turns[id];
     const Ledger::Line& line = status_.ledger.lines[id];
     if (line.is_source && !origin_.ended) {
-      manifest.sources[line.step] = {turn.position, turn.watermarks};
+      manifest.sources[line.step] = {turn.position, turn.watermarks, turn.recording};
       positions_[id] = turn.position;
     }
     for (const Amendment& amendment : turn.amendments) commits_.amend(amendment.epoch);
@@ -213,6 +214,10 @@ Snapshot Job::snapshot_of(Round& round) {
     }
   }
   commits_.record_in(manifest);
+  if (options_.replay != nullptr) {
+    options_.replay->approve(manifest, pacer_.has_read_all());
+    origin_.sinks = manifest.sinks;
+  }
   return snapshot;
 }
 

@@ -41,14 +41,17 @@ Job::Task Job::open_sinks() {
     try {
       for (; opened_ < std::ssize(graph_.steps()); ++opened_) {
         const auto* write = std::get_if<Step::Write>(&graph_.steps()[opened_].work);
-        if (write != nullptr) write->sink->open(context_of(opened_));
+        if (write == nullptr) continue;
+        const Manifest::SinkRecord& record = origin_.sinks.at(graph_.steps()[opened_].name);
+        if (record.rewrites) dynamic_cast<RewritableSink&>(*write->sink).rewrite(record.rewrite);
+        write->sink->open(context_of(opened_));
       }
     } catch (const Unavailable& error) {
       *unavailable = error.what();
       return;
     }
     // Only now: a sink that refuses a new run must leave the earlier run able to resume.
-    folder_.adopt(origin_);
+    options_.replay != nullptr ? folder_.overlay(origin_) : folder_.adopt(origin_);
   };
   const auto attach = [this, unavailable] {
     wait_for(*unavailable);

@@ -7,6 +7,8 @@
 
 namespace millrace {
 
+class Replay;
+
 struct JobOptions {
   std::string state_folder;
   /// Whatever, beside the graph and its inputs, makes a bounded job the same job: the pipeline's
@@ -24,6 +26,8 @@ struct JobOptions {
   bool fresh = false;
   /// Do not stop when nearly every record fails.
   bool keep_going = false;
+  /// Set if the run is one.
+  Replay* replay = nullptr;
 };
 
 }  // namespace millrace

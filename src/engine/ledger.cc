@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "graph/recording.h"
+
 namespace millrace {
 namespace {
 
@@ -39,6 +41,15 @@ std::int64_t Ledger::duplicates() const {
   std::int64_t total = 0;
   for (const Line& line : lines) total += line.account.verdicts.duplicate;
   return total;
+}
+
+std::int64_t Ledger::archive_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Line& line : lines) {
+    const auto count = line.account.counts.find(kArchivedBytes);
+    if (count != line.account.counts.end()) bytes += count->second;
+  }
+  return bytes;
 }
 
 Counts Ledger::dead_letters() const {

@@ -51,6 +51,8 @@ struct Ledger {
   std::int64_t read() const;
   std::int64_t duplicates() const;
   Counts dead_letters() const;
+  /// Of all its sources.
+  std::int64_t archive_bytes() const;
 };
 
 }  // namespace millrace

@@ -17,8 +17,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ledger::Line, step, type, is_source, account)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ledger::Edge, from, to, sent, received)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ledger, lines, edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Committable, step, epoch, token)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::SourceRecord, position, watermarks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::SinkRecord, target, committed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewrite, rows, field)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::SourceRecord, position, watermarks, recording)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::SinkRecord, target, committed, rewrites, rewrite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Journal, table, first_group, last_group, file, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, run_id, epoch, bounded, ended, identity, input_names,
                                    input_contents, sources, state_layouts, sinks, pending, journals,
@@ -32,7 +33,7 @@ constexpr int kFormat = 1;
 /// JSON holds only text, and these are any bytes.
 Manifest with_opaque_bytes(Manifest manifest, std::string (*convert)(std::string_view)) {
   for (auto& [name, source] : manifest.sources) {
-    source = {convert(source.position), convert(source.watermarks)};
+    source = {convert(source.position), convert(source.watermarks), convert(source.recording)};
   }
   for (Committable& pending : manifest.pending) pending.token = convert(pending.token);
   return manifest;

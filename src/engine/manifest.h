@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/ledger.h"
-#include "graph/sink.h"
+#include "graph/rewritable.h"
 
 namespace millrace {
 
@@ -14,10 +14,15 @@ struct Manifest {
   struct SourceRecord {
     std::string position;
     std::string watermarks;
+    /// Empty unless it is archived.
+    std::string recording;
   };
   struct SinkRecord {
     std::string target;
     Epoch committed = 0;
+    /// The run is a replay, and this sink has yet to commit.
+    bool rewrites = false;
+    Rewrite rewrite;
   };
   /// The first `size` bytes of a file hold one shard's journal of one table.
   struct Journal {

@@ -27,7 +27,8 @@ std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
   next_checkpoint_ = std::min(next_checkpoint_, now + options_.checkpoint_interval);
   next_poll_ = std::min(next_poll_, now + longest_nap_);
 
-  if (unsaved_ && !checkpointing_ && now >= next_checkpoint_) return checkpoint(now);
+  const bool is_due = unsaved_ && now >= next_checkpoint_ && options_.replay == nullptr;
+  if (is_due && !checkpointing_) return checkpoint(now);
   if (!may_read) {
     next_poll_ = now + longest_nap_;
     return std::nullopt;
@@ -57,7 +58,7 @@ void Pacer::polled(const Graph& graph, const Round& round) {
     if (read == nullptr) continue;
     const Backlog& seen = round.turns[id].backlog;
     finished &= seen.finished;
-    demanded_ |= seen.wants_checkpoint && !checkpointing_;
+    demanded_ |= seen.wants_checkpoint && !checkpointing_ && options_.replay == nullptr;
     backlog |= !seen.ready.empty() || seen.unopened || (read->source->bounded() && !seen.finished);
   }
   ending_ |= finished;

@@ -33,6 +33,7 @@ class Pacer {
   /// The last checkpoint of this run is written.
   bool done() const { return closed_ && !checkpointing_ && !demanded_; }
   bool stopping() const { return stopping_; }
+  bool has_read_all() const { return ended_ || settled_; }
   Phase phase() const;
 
  private:

@@ -7,6 +7,7 @@
 
 #include "engine/ledger.h"
 #include "graph/graph.h"
+#include "graph/recording.h"
 #include "state/state_table.h"
 
 namespace millrace {
@@ -47,6 +48,7 @@ struct Turn {
   /// At a checkpoint, for a source and for a sink.
   std::string position;
   std::string watermarks;
+  std::string recording;
   std::optional<Prepared> prepared;
   std::vector<Amendment> amendments;
   /// For a source: a snapshot that has become durable.
@@ -83,6 +85,8 @@ struct Round {
     Decoded decoded;
     /// Rows without a usable event time.
     std::vector<Rejection> undated;
+    /// Only for a Playback: how the chunk first came.
+    std::optional<Arrival> arrival;
   };
   std::optional<Reading> reading;
 

@@ -75,6 +75,14 @@ void StateFolder::adopt(const Manifest& manifest) {
   remove_unused();
 }
 
+void StateFolder::overlay(const Manifest& manifest) {
+  last_ = read_manifest().value_or(manifest);
+  disk_.sync(path_);
+  remove_all_but(path_ + "/staging", {manifest.run_id, last_.run_id});
+  remove_unused();
+  last_ = manifest;
+}
+
 void StateFolder::append(Manifest::Journal& journal, std::string_view records) {
   const std::string path = journal_path(journal);
   const bool is_new = journal.size == 0;

@@ -28,6 +28,8 @@ class StateFolder {
 
   /// Deletes what `manifest` does not point to: the leavings of a crash, or an earlier run.
   void adopt(const Manifest& manifest);
+  /// Begins a new run that leaves the stored one whole until its own first checkpoint.
+  void overlay(const Manifest& manifest);
   /// Once this returns, a restart resumes from the snapshot.
   void write(Snapshot snapshot);
   /// Rewrites the last checkpoint to say what has been committed since.

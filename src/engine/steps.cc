@@ -52,7 +52,8 @@ Sink* sink_of(const Step& step) {
 
 }  // namespace
 
-Steps::Steps(const Graph& graph, StateStore& store, int workers, int shards) : graph_(graph) {
+Steps::Steps(const Graph& graph, StateStore& store, int workers, int shards, Replay* replay)
+    : graph_(graph), replay_(replay) {
   for (const Step& step : graph.steps()) {
     Instances instances;
     instances.parallel.resize(workers);
@@ -120,7 +121,9 @@ void Steps::enter(Round& round, StepId id, int worker) {
   if (const Sink* sink = sink_of(step)) {
     auto& inbox = turn.shards.emplace_back().inbox;
     const Timestamp watermark = receive(round, step, turn, [&](int input, const Batch& batch) {
-      inbox.emplace_back(input, sink->encode(batch));
+      const Batch rows = replay_ != nullptr ? replay_->confine(id, batch) : batch;
+      turn.yield.account.verdicts.filtered += batch.size() - rows.size();
+      if (!rows.empty()) inbox.emplace_back(input, sink->encode(rows));
     });
     turn.yield.progress = {watermark};
     StepOutput out(step, turn.yield, round.now);

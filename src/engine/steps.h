@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/flow.h"
+#include "engine/replay.h"
 #include "state/state_store.h"
 
 namespace millrace {
@@ -21,7 +22,7 @@ class Steps {
     Timestamp watermark = kBeginningOfTime;
   };
 
-  Steps(const Graph& graph, StateStore& store, int workers, int shards);
+  Steps(const Graph& graph, StateStore& store, int workers, int shards, Replay* replay);
 
   std::vector<Stage> stages();
   /// Empty unless the step is keyed.
@@ -44,6 +45,8 @@ class Steps {
   void write(Round& round, StepId id);
 
   const Graph& graph_;
+  /// Null unless the run is one.
+  Replay* replay_;
   std::vector<Instances> instances_;
 };
 

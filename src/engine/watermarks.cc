@@ -1,6 +1,7 @@
 #include "engine/watermarks.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "millrace/bytes.h"
 
@@ -21,29 +22,41 @@ Timestamp Watermarks::of_partition(PartitionId partition) const {
   return found == partitions_.end() ? source_ : std::max(source_, found->second.watermark);
 }
 
-void Watermarks::observe(const Backlog& backlog, Timestamp now, bool caught_up) {
+const Spell& Watermarks::observe(const Backlog& backlog, Timestamp now, bool caught_up) {
   if (backlog.watermark) raise(*backlog.watermark);
   for (const PartitionId partition : backlog.gone) partitions_.erase(partition);
-  if (!max_delay_) return;
-  unopened_ = backlog.unopened;
-  std::erase_if(active_, [&](const auto& active) {
+  std::erase_if(last_ready_, [&](const auto& active) {
     return bounded_ || caught_up || now - active.second >= kIdleAfter;
   });
-  for (const PartitionId partition : backlog.ready) active_[partition] = now;
-  follow_active_partitions();
+  for (const PartitionId partition : backlog.ready) last_ready_[partition] = now;
 
-  const bool all_idle = !bounded_ && !unopened_ && active_.empty();
-  if (all_idle && furthest_ != kBeginningOfTime && source_ != kEndOfTime) {
-    raise(furthest_);
-    raise(source_ + (now - all_idle_at_.value_or(now)));
-  }
+  Spell spell{.unopened = backlog.unopened};
+  spell.active.assign_range(last_ready_ | std::views::keys);
+  const bool all_idle = is_all_idle(spell);
+  if (all_idle) spell.idle = std::max(Duration{0}, now - all_idle_at_.value_or(now));
   all_idle_at_ = all_idle ? std::optional(now) : std::nullopt;
+  pass(spell);
+  return spell_;
+}
+
+void Watermarks::pass(const Spell& spell) {
+  spell_ = spell;
+  if (!max_delay_) return;
+  follow_active_partitions();
+  if (is_all_idle(spell) && furthest_ != kBeginningOfTime && source_ != kEndOfTime) {
+    raise(furthest_);
+    raise(source_ + spell.idle);
+  }
+}
+
+bool Watermarks::is_all_idle(const Spell& spell) const {
+  return !bounded_ && !spell.unopened && spell.active.empty();
 }
 
 void Watermarks::follow_active_partitions() {
-  if (unopened_ || active_.empty()) return;
+  if (spell_.unopened || spell_.active.empty()) return;
   Timestamp least = kEndOfTime;
-  for (const auto& [partition, seen] : active_) least = std::min(least, of_partition(partition));
+  for (const PartitionId partition : spell_.active) least = std::min(least, of_partition(partition));
   raise(least);
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/source.h"
+#include "graph/recording.h"
 
 namespace millrace {
 
@@ -21,7 +21,9 @@ class Watermarks {
   Timestamp of_partition(PartitionId partition) const;
 
   /// Takes in what the source says it has. `caught_up` ends the wait for quiet partitions.
-  void observe(const Backlog& backlog, Timestamp now, bool caught_up);
+  /// Returns what that came to, which pass() can be given in its place.
+  const Spell& observe(const Backlog& backlog, Timestamp now, bool caught_up);
+  void pass(const Spell& spell);
   /// Takes in a partition's next rows, and returns the watermark that each is judged against.
   std::vector<Timestamp> pass(PartitionId partition, std::span<const Timestamp> event_times,
                               Timestamp arrival);
@@ -39,6 +41,7 @@ class Watermarks {
     std::int64_t lines = 0;
   };
 
+  bool is_all_idle(const Spell& spell) const;
   void follow_active_partitions();
 
   bool bounded_;
@@ -46,9 +49,9 @@ class Watermarks {
   Timestamp source_ = kBeginningOfTime;
   Timestamp furthest_ = kBeginningOfTime;
   std::map<PartitionId, Partition> partitions_;
-  /// The partitions that hold the watermark back, and when each last had something to read.
-  std::map<PartitionId, Timestamp> active_;
-  bool unopened_ = false;
+  Spell spell_;
+  /// When each active partition last had something to read.
+  std::map<PartitionId, Timestamp> last_ready_;
   /// Not stored, so that downtime moves nothing.
   std::optional<Timestamp> all_idle_at_;
 };

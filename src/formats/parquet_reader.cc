@@ -99,6 +99,7 @@ ParquetReader::ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
     : doing_(message("cannot read {} as Parquet", name)) {
   parquet::ReaderProperties pages;
   pages.enable_buffered_stream();
+  pages.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties columns;
   columns.set_pre_buffer(false);
   columns.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);

@@ -17,6 +17,12 @@ namespace {
 /// Counted before encoding.
 constexpr std::int64_t kLargestRowGroup = 32 * kMiB;
 
+std::shared_ptr<parquet::WriterProperties> compressed_with(const std::string& compression) {
+  const auto codec = must(
+      arrow::util::Codec::GetCompressionType(compression == "none" ? "uncompressed" : compression));
+  return parquet::WriterProperties::Builder().compression(codec)->enable_page_checksum()->build();
+}
+
 }  // namespace
 
 void ParquetWriter::check(const arrow::Schema& schema, const std::string& compression) {
@@ -29,14 +35,14 @@ void ParquetWriter::check(const arrow::Schema& schema, const std::string& compre
 }
 
 ParquetWriter::ParquetWriter(const arrow::Schema& schema, const std::string& compression,
-                             std::shared_ptr<arrow::io::OutputStream> file) {
-  const auto codec = must(
-      arrow::util::Codec::GetCompressionType(compression == "none" ? "uncompressed" : compression));
-  const auto properties =
-      parquet::WriterProperties::Builder().compression(codec)->enable_page_checksum()->build();
-  writer_ = must(parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(),
-                                                  std::move(file), properties));
-}
+                             std::shared_ptr<arrow::io::OutputStream> file)
+    : ParquetWriter(schema, compressed_with(compression), std::move(file)) {}
+
+ParquetWriter::ParquetWriter(const arrow::Schema& schema,
+                             std::shared_ptr<parquet::WriterProperties> properties,
+                             std::shared_ptr<arrow::io::OutputStream> file)
+    : writer_(must(parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(),
+                                                    std::move(file), std::move(properties)))) {}
 
 ParquetWriter::~ParquetWriter() = default;
 

@@ -5,12 +5,9 @@
 #include <string>
 
 #include <arrow/io/type_fwd.h>
+#include <parquet/type_fwd.h>
 
 #include "data/types.h"
-
-namespace parquet::arrow {
-class FileWriter;
-}  // namespace parquet::arrow
 
 namespace millrace {
 
@@ -21,6 +18,8 @@ class ParquetWriter {
   static void check(const arrow::Schema& schema, const std::string& compression);
 
   ParquetWriter(const arrow::Schema& schema, const std::string& compression,
+                std::shared_ptr<arrow::io::OutputStream> file);
+  ParquetWriter(const arrow::Schema& schema, std::shared_ptr<parquet::WriterProperties> properties,
                 std::shared_ptr<arrow::io::OutputStream> file);
   ~ParquetWriter();
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "graph/event_time_reader.h"
+#include "graph/recording.h"
 #include "millrace/errors.h"
 
 namespace millrace {
@@ -114,6 +115,23 @@ StepId Graph::write_dead_letters(std::string type, std::unique_ptr<Sink> sink) {
               .type = std::move(type),
               .inputs = std::move(letters),
               .work = Step::Write{.sink = std::move(sink), .dead_letters = true}});
+}
+
+void Graph::archive(StepId source, std::unique_ptr<Recorder> recorder) {
+  Step& step = steps_[source];
+  auto& read = std::get<Step::Read>(step.work);
+  read.recorder = recorder.get();
+  read.raw_port = static_cast<int>(step.outputs.size());
+  step.outputs.push_back({"raw", {.schema = recorder->schema(), .bounded = read.source->bounded()}});
+
+  const auto* last = std::get_if<Step::Write>(&steps_.back().work);
+  const bool follows_dead_letters = last != nullptr && last->dead_letters;
+  const StepId id = add({.name = step.name + "/Archive",
+                         .type = "Archive",
+                         .inputs = {{source, read.raw_port}},
+                         .work = Step::Write{std::move(recorder)}});
+  // No step reads either of them, so their numbers can change.
+  if (follows_dead_letters) std::swap(steps_[id - 1], steps_[id]);
 }
 
 Stream Graph::add_error_port(StepId step, std::string name, SchemaPtr schema) {

@@ -13,6 +13,8 @@
 
 namespace millrace {
 
+class Recorder;
+
 using StepId = int;
 
 /// One output of one step.
@@ -27,6 +29,9 @@ struct Step {
   struct Read {
     std::unique_ptr<Source> source;
     EventTime event_time;
+    /// If it is archived: the sink, and the output that feeds it.
+    Recorder* recorder = nullptr;
+    int raw_port = 0;
   };
   struct Write {
     std::unique_ptr<Sink> sink;
@@ -61,6 +66,13 @@ class Graph {
   /// Sends the dead letters of every step without such an output to `sink`, which takes
   /// dead_letter_schema(). It must be the last call, and a graph does not run without it.
   StepId write_dead_letters(std::string type, std::unique_ptr<Sink> sink);
+
+  /// Adds a step that keeps what a source delivers. It may follow write_dead_letters().
+  void archive(StepId source, std::unique_ptr<Recorder> recorder);
+  /// To put another with the same schema in its place. The step's shape stays as it is.
+  std::unique_ptr<Source>& source_of(StepId step) {
+    return std::get<Step::Read>(steps_[step].work).source;
+  }
 
   const Shape& shape(Stream stream) const { return steps_[stream.step].outputs[stream.port].shape; }
   const std::vector<Step>& steps() const { return steps_; }

@@ -33,7 +33,7 @@ PipelineFile::PipelineFile(const std::string& path, const VariableValues& values
     : text_(read_yaml_text(path)), variables_(values), root_(parse_yaml(text_, variables_)) {
   if (root_.is_map()) {
     refuse_beam_keys(root_);
-    root_.allow_keys({"pipeline", "dead_letters", "options", "tests"});
+    root_.allow_keys({"pipeline", "dead_letters", "archive", "options", "tests"});
   }
   if (!root_.is_map() || !root_["pipeline"]) {
     root_.fail("there is no pipeline here. A file has `pipeline:`, with `transforms:` under it.");
@@ -62,6 +62,14 @@ std::string PipelineFile::job_name() const {
 
 std::string PipelineFile::identity() const {
   return root_["pipeline"].json() + root_["dead_letters"].json();
+}
+
+ArchiveOptions PipelineFile::archive() const {
+  const Config archive = root_["archive"];
+  if (archive.is_scalar()) return {.enabled = archive.flag()};
+  archive.allow_keys({"path", "retention"});
+  return {.path = archive["path"].text_or(""),
+          .retention = archive["retention"].maybe(&Config::duration)};
 }
 
 Graph PipelineFile::build(const Catalogue& catalogue) const {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "graph/graph.h"
+#include "io/archive/archive_options.h"
 #include "yaml/catalogue.h"
 #include "yaml/config.h"
 #include "yaml/variables.h"
@@ -19,6 +20,8 @@ class PipelineFile {
   std::string job_name() const;
   /// Equal for two files that differ only in comments, layout and tests.
   std::string identity() const;
+
+  ArchiveOptions archive() const;
 
   void refuse_unused_variables() const { variables_.refuse_unused(*text_); }
 

@@ -89,7 +89,7 @@ void FileOpener::set_chunk_bytes(std::int64_t chunk_bytes) {
 }
 
 std::unique_ptr<FileReader> FileOpener::open(const FileStatus& file, const Bookmark& from) {
-  Reading reading{file, from, decoding_, chunk_bytes_};
+  Reading reading{file, from, decoding_, chunk_bytes_, header_};
   if (decoding_->options.format == RecordFormat::parquet) return read_parquet(std::move(reading));
   return read_records(std::move(reading), pipe_ ? std::move(pipe_) : open_stream(file),
                       std::exchange(pipe_head_, {}));

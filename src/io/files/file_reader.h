@@ -48,7 +48,12 @@ class FileOpener {
 
   const SchemaPtr& schema() const { return decoding_->schema; }
   bool inferred() const { return decoding_->inferred; }
+  const std::shared_ptr<const Decoding>& decoding() const { return decoding_; }
   void set_chunk_bytes(std::int64_t chunk_bytes);
+  /// For a source of one file: what comes before its first record, once it has given a chunk.
+  std::shared_ptr<const std::string> keep_header() {
+    return header_ = std::make_shared<std::string>();
+  }
 
   /// Throws FileChanged unless the file holds what came before `from`.
   std::unique_ptr<FileReader> open(const FileStatus& file, const Bookmark& from);
@@ -59,6 +64,7 @@ class FileOpener {
   /// A pipe that the schema was inferred from, and what that took out of it.
   std::unique_ptr<ByteStream> pipe_;
   std::string pipe_head_;
+  std::shared_ptr<std::string> header_;
   std::shared_ptr<const Decoding> decoding_;
   /// Until it is set, enough for a glance.
   std::int64_t chunk_bytes_ = 1024;
@@ -70,6 +76,8 @@ struct Reading {
   Bookmark from;
   std::shared_ptr<const Decoding> decoding;
   std::int64_t chunk_bytes;
+  /// Where to keep the header, if anywhere.
+  std::shared_ptr<std::string> header;
 };
 
 /// For JSON, CSV and text. `head` has already been taken from the stream.

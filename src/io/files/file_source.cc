@@ -7,6 +7,7 @@
 #include "io/files/bucket.h"
 #include "io/files/file_input.h"
 #include "io/files/outage.h"
+#include "io/files/pipe_source.h"
 #include "io/files/watch_source.h"
 
 namespace millrace {
@@ -169,11 +170,17 @@ std::unique_ptr<Source> make_file_source(FileSourceOptions options) {
         "to a file first.",
         options.path);
   }
+  const bool is_transient =
+      (is_pipe || options.path == kStandardInput) && options.read.format != RecordFormat::parquet;
   FileOpener opener(options.path, std::move(options.read));
   if (options.watch)
     return make_watch_source(std::move(options.path), std::move(opener), options.assume_new);
-  return std::make_unique<FileSource>(std::move(options.path), std::move(opener),
-                                      options.assume_new);
+  auto decoding = opener.decoding();
+  auto header = is_transient ? opener.keep_header() : nullptr;
+  auto files =
+      std::make_unique<FileSource>(std::move(options.path), std::move(opener), options.assume_new);
+  if (!is_transient) return files;
+  return make_pipe_source(std::move(files), std::move(decoding), std::move(header));
 }
 
 }  // namespace millrace

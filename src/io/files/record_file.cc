@@ -140,8 +140,10 @@ class RecordFile final : public FileReader {
       layout_ = millrace::find_layout({name_, unread_.view(), sees_all}, options(),
                                       decoding.inferred ? nullptr : options().schema.get());
     }
-    if (layout_) decoder_ = make_decoder(decoding, *layout_);
-    return layout_.has_value();
+    if (!layout_) return false;
+    decoder_ = make_decoder(decoding, *layout_);
+    if (reading_.header) *reading_.header = unread_.view().substr(0, layout_->header_bytes);
+    return true;
   }
 
   void resume() {

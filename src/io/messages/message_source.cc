@@ -1,11 +1,12 @@
 #include "io/messages/message_source.h"
 
 #include "io/messages/message_decoder.h"
+#include "io/messages/transient_source.h"
 
 namespace millrace {
 namespace {
 
-class MessageSource final : public Source {
+class MessageSource final : public TransientSource {
  public:
   MessageSource(std::unique_ptr<Inlet> inlet, MessageReading options)
       : inlet_(std::move(inlet)), decoder_(std::move(options)) {}
@@ -25,9 +26,13 @@ class MessageSource final : public Source {
     Messages messages = inlet_->read(partition);
     if (messages.size() == 0 && messages.counts.empty()) return nullptr;
     messages.arrival = now_;
-    return [this, messages = std::move(messages)]() mutable {
-      return decoder_.decode(std::move(messages));
-    };
+    return [this, messages = std::move(messages)]() mutable { return decode(std::move(messages)); };
+  }
+
+  Decoded decode(Messages messages) const override { return decoder_.decode(std::move(messages)); }
+
+  std::shared_ptr<const Messages> messages_of(const Decoded& chunk) const override {
+    return std::static_pointer_cast<const Messages>(chunk.origin.storage);
   }
 
   std::string snapshot() override { return inlet_->snapshot(); }

@@ -1,0 +1,1 @@
+millrace_folder(archive USES files formats graph)

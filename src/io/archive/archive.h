@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "graph/graph.h"
+#include "io/archive/archive_options.h"
+
+namespace millrace {
+
+/// The folder that holds the archives of a job's sources.
+std::string archive_root(const ArchiveOptions& options, const std::string& state_folder,
+                         std::string_view job_name);
+
+/// Gives each source that cannot be read again a step that archives it. Touches nothing.
+void add_archives(Graph& graph, const std::string& root, std::optional<Duration> retention);
+
+/// All that the source of `step` has delivered, as a bounded source: its archive under `root`, every
+/// run of it in turn, or else its files as they are now. Nothing is acknowledged or consumed. Over
+/// an archive it is a Playback, so an engine judges lateness as the live job did.
+///
+///     auto& source = graph.source_of(id);
+///     source = raw_events(std::move(source), root, graph.steps()[id].name);
+std::unique_ptr<Source> raw_events(std::unique_ptr<Source> source, const std::string& root,
+                                   std::string_view step);
+
+}  // namespace millrace

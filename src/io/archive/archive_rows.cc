@@ -1,0 +1,191 @@
+#include "io/archive/archive_rows.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/array/array_nested.h>
+#include <arrow/array/array_primitive.h>
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_nested.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/builder_time.h>
+#include <arrow/record_batch.h>
+#include <parquet/properties.h>
+
+#include "host/status.h"
+
+namespace millrace {
+namespace {
+
+enum Place : std::uint8_t {
+  kRun,
+  kSequence,
+  kSource,
+  kPosition,
+  kArrival,
+  kPublished,
+  kKey,
+  kAttributes,
+  kPayload,
+  kChunk,
+};
+
+std::int64_t micros(Timestamp time) { return time.time_since_epoch().count(); }
+
+template <class Array>
+const Array& column_at(const arrow::RecordBatch& rows, Place place) {
+  return static_cast<const Array&>(*rows.columns()[place]);
+}
+
+Timestamp time_at(const arrow::RecordBatch& rows, Place place, std::int64_t row) {
+  return Timestamp(Duration(column_at<arrow::TimestampArray>(rows, place).Value(row)));
+}
+
+/// `value_of(index)` for each message, which may be optional.
+template <class Builder>
+ArrayPtr build_column(Place place, const Messages& chunk, const auto& value_of) {
+  Builder builder(archive_schema()->field(place)->type(), arrow::default_memory_pool());
+  must(builder.Reserve(std::ssize(chunk)));
+  if constexpr (std::is_same_v<Builder, arrow::BinaryBuilder>) {
+    if (place == kPayload) must(builder.ReserveData(chunk.byte_size()));
+  }
+  for (std::size_t index = 0; index < chunk.size(); ++index) {
+    const std::optional value{value_of(index)};
+    must(value ? builder.Append(*value) : builder.AppendNull());
+  }
+  return must(builder.Finish());
+}
+
+ArrayPtr attributes_column(const Messages& chunk) {
+  arrow::MemoryPool* pool = arrow::default_memory_pool();
+  const TypePtr& type = archive_schema()->field(kAttributes)->type();
+  const auto names = std::make_shared<arrow::BinaryBuilder>();
+  const auto values = std::make_shared<arrow::BinaryBuilder>();
+  const auto pairs = std::make_shared<arrow::StructBuilder>(
+      type->field(0)->type(), pool, std::vector<std::shared_ptr<arrow::ArrayBuilder>>{names, values});
+  arrow::ListBuilder lists(pool, pairs, type);
+  must(lists.Reserve(std::ssize(chunk)));
+  for (std::size_t index = 0; index < chunk.size(); ++index) {
+    must(lists.Append());
+    for (const auto& [name, value] : chunk.attributes(index)) {
+      must(pairs->Append());
+      must(names->Append(chunk.view(name)));
+      must(values->Append(chunk.view(value)));
+    }
+  }
+  return must(lists.Finish());
+}
+
+}  // namespace
+
+const SchemaPtr& archive_schema() {
+  const auto required = [](const char* name, const TypePtr& type) {
+    return arrow::field(name, type, /*nullable=*/false);
+  };
+  static const SchemaPtr schema = arrow::schema({
+      required("run", timestamp_type()),
+      required("sequence", arrow::int64()),
+      required("source", arrow::utf8()),
+      required("position", arrow::int64()),
+      required("arrival", timestamp_type()),
+      arrow::field("published", timestamp_type()),
+      arrow::field("key", arrow::binary()),
+      required("attributes",
+               arrow::list(required("element", arrow::struct_({required("name", arrow::binary()),
+                                                               required("value", arrow::binary())})))),
+      arrow::field("payload", arrow::binary()),
+      arrow::field("chunk", arrow::binary()),
+  });
+  return schema;
+}
+
+// Dictionaries and statistics of payloads would cost as much as compressing them, to no end.
+std::shared_ptr<parquet::WriterProperties> archive_encoding() {
+  parquet::WriterProperties::Builder properties;
+  properties.compression(arrow::Compression::ZSTD)
+      ->compression_level(1)
+      ->enable_page_checksum()
+      ->disable_write_page_index()
+      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+      ->disable_statistics()
+      ->disable_dictionary()
+      ->enable_dictionary("source");
+  for (const Place place : {kRun, kSequence, kPosition, kArrival, kPublished}) {
+    properties.encoding(archive_schema()->field(place)->name(),
+                        parquet::Encoding::DELTA_BINARY_PACKED);
+  }
+  return properties.build();
+}
+
+ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording) {
+  using Bytes = arrow::BinaryBuilder;
+  using Numbers = arrow::Int64Builder;
+  using Times = arrow::TimestampBuilder;
+  const auto view = [&](const std::optional<Messages::Slice>& slice) {
+    return slice ? std::optional(chunk.view(*slice)) : std::nullopt;
+  };
+  std::string arrival;
+  ByteWriter out(arrival);
+  recording.next.write(out);
+  return arrow::RecordBatch::Make(
+      archive_schema(), std::ssize(chunk),
+      arrow::ArrayVector{
+          build_column<Times>(kRun, chunk, [&](auto) { return micros(recording.run); }),
+          build_column<Numbers>(kSequence, chunk,
+                                [&](std::int64_t index) { return recording.sequence + index; }),
+          build_column<arrow::StringBuilder>(kSource, chunk,
+                                             [&](auto) { return std::string_view(chunk.source); }),
+          build_column<Numbers>(kPosition, chunk, [&](auto index) { return chunk[index].position; }),
+          build_column<Times>(kArrival, chunk, [&](auto) { return micros(recording.next.time); }),
+          build_column<Times>(kPublished, chunk,
+                              [&](auto index) { return chunk[index].published.transform(micros); }),
+          build_column<Bytes>(kKey, chunk, [&](auto index) { return view(chunk[index].key); }),
+          attributes_column(chunk),
+          build_column<Bytes>(kPayload, chunk, [&](auto index) { return view(chunk[index].payload); }),
+          build_column<Bytes>(kChunk, chunk, [&](auto index) {
+            return index == 0 ? std::optional<std::string_view>(arrival) : std::nullopt;
+          })});
+}
+
+ArchiveFile extent_of(const arrow::RecordBatch& rows) {
+  return {time_at(rows, kRun, 0), column_at<arrow::Int64Array>(rows, kSequence).Value(0),
+          rows.num_rows()};
+}
+
+Timestamp last_arrival_in(const arrow::RecordBatch& rows) {
+  return time_at(rows, kArrival, rows.num_rows() - 1);
+}
+
+std::optional<Arrival> chunk_beginning_at(const arrow::RecordBatch& rows, std::int64_t row) {
+  const auto& chunks = column_at<arrow::BinaryArray>(rows, kChunk);
+  if (chunks.IsNull(row)) return std::nullopt;
+  ByteReader in(chunks.GetView(row));
+  return Arrival::read(in);
+}
+
+std::int64_t take_messages(const arrow::RecordBatch& rows, std::int64_t row, Messages& chunk) {
+  const auto& chunks = column_at<arrow::BinaryArray>(rows, kChunk);
+  const auto& positions = column_at<arrow::Int64Array>(rows, kPosition);
+  const auto& published = column_at<arrow::TimestampArray>(rows, kPublished);
+  const auto& keys = column_at<arrow::BinaryArray>(rows, kKey);
+  const auto& payloads = column_at<arrow::BinaryArray>(rows, kPayload);
+  const auto& attributes = column_at<arrow::ListArray>(rows, kAttributes);
+  const auto& pairs = static_cast<const arrow::StructArray&>(*attributes.values());
+  const auto& names = static_cast<const arrow::BinaryArray&>(*pairs.field(0));
+  const auto& values = static_cast<const arrow::BinaryArray&>(*pairs.field(1));
+  const auto keep = [&](const arrow::BinaryArray& column) {
+    return column.IsNull(row) ? std::nullopt : std::optional(chunk.keep(column.GetView(row)));
+  };
+
+  chunk.source = column_at<arrow::StringArray>(rows, kSource).GetView(row);
+  chunk.arrival = time_at(rows, kArrival, row);
+  do {
+    Messages::Message taken{keep(payloads), keep(keys), positions.Value(row)};
+    if (published.IsValid(row)) taken.published = Timestamp(Duration(published.Value(row)));
+    chunk.add(taken);
+    for (int pair = attributes.value_offset(row); pair < attributes.value_offset(row + 1); ++pair) {
+      chunk.add_attribute(names.GetView(pair), values.GetView(pair));
+    }
+  } while (++row < rows.num_rows() && chunks.IsNull(row));
+  return row;
+}
+
+}  // namespace millrace

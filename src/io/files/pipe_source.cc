@@ -1,0 +1,82 @@
+#include "io/files/pipe_source.h"
+
+#include <ranges>
+
+#include "formats/layout.h"
+#include "io/messages/transient_source.h"
+
+namespace millrace {
+namespace {
+
+/// The first message of each chunk has it, so that any chunk of CSV can be read by itself.
+constexpr std::string_view kHeaderAttribute = "header";
+
+class PipeSource final : public TransientSource {
+ public:
+  PipeSource(std::unique_ptr<Source> pipe, std::shared_ptr<const Decoding> decoding,
+             std::shared_ptr<const std::string> header)
+      : pipe_(std::move(pipe)), decoding_(std::move(decoding)), header_(std::move(header)) {}
+
+  SchemaPtr schema() const override { return pipe_->schema(); }
+  bool bounded() const override { return true; }
+  std::vector<Input> inputs() override { return pipe_->inputs(); }
+  void open(const SourceContext& context) override { pipe_->open(context); }
+  Backlog poll(Timestamp now) override { return pipe_->poll(now); }
+  Chunk read(PartitionId partition) override { return pipe_->read(partition); }
+  std::string snapshot() override { return pipe_->snapshot(); }
+
+  std::shared_ptr<const Messages> messages_of(const Decoded& chunk) const override {
+    const Origin& origin = chunk.origin;
+    const auto messages = std::make_shared<Messages>();
+    messages->source = origin.source;
+    for (const Origin::Record& record : origin.records) {
+      messages->add({.payload = messages->keep(record.raw),
+                     .position = origin.first_position + record.position});
+      if (messages->size() == 1 && !header_->empty()) {
+        messages->add_attribute(kHeaderAttribute, *header_);
+      }
+    }
+    return messages;
+  }
+
+  Decoded decode(Messages messages) const override {
+    messages.keep(std::string(kRecordPadding, ' '));
+    const auto kept = std::make_shared<const Messages>(std::move(messages));
+    Origin origin{.source = kept->source, .storage = kept};
+    for (std::size_t index = 0; index < kept->size(); ++index) {
+      const Messages::Message& record = (*kept)[index];
+      origin.records.push_back(
+          {kept->view(record.payload.value_or(Messages::Slice{})), record.position});
+    }
+    const Layout layout =
+        decoding_->options.format == RecordFormat::csv ? csv_layout(*kept, origin) : Layout{};
+    return make_decoder(*decoding_, layout)->decode(std::move(origin));
+  }
+
+ private:
+  Layout csv_layout(const Messages& messages, const Origin& origin) const {
+    constexpr std::size_t kSample = 100;
+    std::string head(messages.attribute(0, kHeaderAttribute).value_or(""));
+    for (const Origin::Record& record : origin.records | std::views::take(kSample)) {
+      (head += record.raw) += '\n';
+    }
+    const ReadOptions& options = decoding_->options;
+    return find_layout({origin.source, head, /*complete=*/true}, options,
+                       decoding_->inferred ? nullptr : options.schema.get())
+        .value_or(Layout{});
+  }
+
+  std::unique_ptr<Source> pipe_;
+  std::shared_ptr<const Decoding> decoding_;
+  std::shared_ptr<const std::string> header_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_pipe_source(std::unique_ptr<Source> pipe,
+                                         std::shared_ptr<const Decoding> decoding,
+                                         std::shared_ptr<const std::string> header) {
+  return std::make_unique<PipeSource>(std::move(pipe), std::move(decoding), std::move(header));
+}
+
+}  // namespace millrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "graph/source.h"
+#include "io/messages/messages.h"
+
+namespace millrace {
+
+/// A source whose input cannot be read again, and so is archived. Both calls are safe on any
+/// thread.
+class TransientSource : public Source {
+ public:
+  /// What one of its own chunks was made from.
+  virtual std::shared_ptr<const Messages> messages_of(const Decoded& chunk) const = 0;
+  /// Makes that chunk again. The source need not be open.
+  virtual Decoded decode(Messages messages) const = 0;
+};
+
+}  // namespace millrace
