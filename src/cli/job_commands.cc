@@ -14,22 +14,6 @@ namespace millrace {
 namespace {
 
 using Kind = JobRequest::Kind;
-using Act = Exit (*)(const JobDefinition&, const Arguments&);
-
-Command job_command(Command command, const std::vector<Parameter>& flags, DefineJob define,
-                    Act act) {
-  command.parameters.append_range(flags);
-  command.run = [define = std::move(define), act](const Arguments& arguments) {
-    const JobDefinition definition = define(arguments);
-    try {
-      return act(definition, arguments);
-    } catch (const PipelineError& error) {
-      definition.locate(error);
-      throw;
-    }
-  };
-  return command;
-}
 
 Manifest last_checkpoint(const std::string& folder) {
   std::optional<Manifest> manifest = StateFolder(local_disk(), folder).read_manifest();
@@ -103,6 +87,21 @@ Exit state(const JobDefinition& definition, const Arguments& arguments) {
 }
 
 }  // namespace
+
+Command job_command(Command command, const std::vector<Parameter>& flags, DefineJob define,
+                    Exit (*act)(const JobDefinition&, const Arguments&)) {
+  command.parameters.append_range(flags);
+  command.run = [define = std::move(define), act](const Arguments& arguments) {
+    const JobDefinition definition = define(arguments);
+    try {
+      return act(definition, arguments);
+    } catch (const PipelineError& error) {
+      definition.locate(error);
+      throw;
+    }
+  };
+  return command;
+}
 
 Command run_command(std::vector<Parameter> parameters, DefineJob define) {
   return job_command({"run", "Run a pipeline, or resume it", std::move(parameters)}, run_flags(),

@@ -17,7 +17,6 @@ struct JobDefinition {
     Graph graph;
     /// See JobOptions::identity.
     std::string identity;
-    ArchiveOptions archive;
   };
 
   std::string name;
@@ -25,12 +24,17 @@ struct JobDefinition {
   std::function<Built()> build;
   /// May throw a refusal again, with the place in the pipeline's file.
   std::function<void(const PipelineError&)> locate = [](const PipelineError&) {};
+  ArchiveOptions archive;
 };
 
 // The commands that every program has. Each takes the program's own parameters, which `define`
 // reads, and adds its flags to them.
 
 using DefineJob = std::function<JobDefinition(const Arguments&)>;
+
+/// One of them: `command` with `flags` added, which calls `act` and places its refusals.
+Command job_command(Command command, const std::vector<Parameter>& flags, DefineJob define,
+                    Exit (*act)(const JobDefinition&, const Arguments&));
 
 Command run_command(std::vector<Parameter> parameters, DefineJob define);
 Command check_command(std::vector<Parameter> parameters, DefineJob define);

@@ -2,6 +2,7 @@
 
 #include "cli/generate_command.h"
 #include "cli/job_commands.h"
+#include "cli/replay_command.h"
 #include "cli/run_flags.h"
 #include "cli/run_tests.h"
 #include "cli/sql_command.h"
@@ -46,9 +47,10 @@ JobDefinition define_job(const Catalogue& catalogue, const Arguments& arguments)
     return {.name = file.job_name(),
             .build =
                 [file, &catalogue] {
-                  return JobDefinition::Built{file.build(catalogue), file.identity(), file.archive()};
+                  return JobDefinition::Built{file.build(catalogue), file.identity()};
                 },
-            .locate = std::bind_front(&PipelineFile::locate, file)};
+            .locate = std::bind_front(&PipelineFile::locate, file),
+            .archive = file.archive()};
   }
   return {.name = arguments.has("--state") ? "" : only_job()};
 }
@@ -72,7 +74,7 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
       {run_command(pipeline, define), check_command(pipeline, define), test, sql_command(),
        status_command(any_job, define), drain_command(any_job, define),
-       state_command(any_job, define), steps_command(catalogue), generate_command()},
+       state_command(any_job, define), replay_command(pipeline, define), steps_command(catalogue), generate_command()},
       argc, argv);
 }
 

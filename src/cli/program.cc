@@ -1,6 +1,7 @@
 #include "cli/program.h"
 
 #include "cli/job_commands.h"
+#include "cli/replay_command.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -55,7 +56,7 @@ int run_program(const Program& program, int argc, const char* const* argv) {
   return run_command_line(main,
                           {run_command(parameters, define), check_command(parameters, define),
                            status_command(parameters, define), drain_command(parameters, define),
-                           state_command(parameters, define)},
+                           state_command(parameters, define), replay_command(parameters, define)},
                           argc, argv);
 }
 

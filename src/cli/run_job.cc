@@ -57,8 +57,12 @@ std::string format_seconds(std::chrono::nanoseconds elapsed) {
                  hundredths % 10);
 }
 
-std::string outcome(const JobStatus& status, std::chrono::nanoseconds elapsed) {
+std::string outcome(const ReadyJob& job, const JobStatus& status, std::chrono::nanoseconds elapsed) {
   const std::string totals = totals_text(status.ledger);
+  if (job.options.replay != nullptr && status.waiting_for.empty()) {
+    return message("Replayed in {}: {}.{}", format_seconds(elapsed), totals,
+                   status.phase == Phase::stopped ? " Run the job to carry on from there." : "");
+  }
   if (status.phase == Phase::already_finished) {
     return message("Already finished, so nothing changed: {}. To run it again, add --fresh.",
                    totals);
@@ -99,8 +103,8 @@ ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
   graph = std::move(built.graph);
   options.identity = std::move(built.identity);
   if (graph.steps().empty()) throw PipelineError("the pipeline has no steps.");
-  archive = archive_root(built.archive, options.state_folder, definition.name);
-  if (built.archive.enabled) add_archives(graph, archive, built.archive.retention);
+  archive = archive_root(definition.archive, options.state_folder, definition.name);
+  if (definition.archive.enabled) add_archives(graph, archive, definition.archive.retention);
   if (routes_dead_letters(graph)) return;
   letter_store = options.state_folder + "/dead_letters";
   graph.write_dead_letters(
@@ -123,7 +127,7 @@ Exit run_job(const ReadyJob& job, RunMode mode) {
     socket.job_ended(last);
     return last;
   }();
-  const std::string ending = outcome(status, std::chrono::steady_clock::now() - start);
+  const std::string ending = outcome(job, status, std::chrono::steady_clock::now() - start);
   logs_json() ? notice_with_report(ending, report_json(status))
               : notice(message("{}\n{}", ledger_text(status.ledger), ending));
   return exit_status(job, status);

@@ -12,8 +12,6 @@ using namespace std::chrono_literals;
 
 /// A live partition is caught up between any two writes, which must not count as idleness.
 constexpr Duration kIdleAfter = 2s;
-/// An event dated further ahead than this comes from a broken clock.
-constexpr Duration kPlausibleSkew = 1h;
 
 }  // namespace
 

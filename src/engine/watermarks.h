@@ -10,6 +10,9 @@
 
 namespace millrace {
 
+/// An event dated further ahead than this comes from a broken clock.
+inline constexpr Duration kPlausibleSkew = std::chrono::hours(1);
+
 /// How far one source has come, in event time and in lines, by partition and as a whole.
 class Watermarks {
  public:

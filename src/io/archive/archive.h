@@ -16,6 +16,10 @@ std::string archive_root(const ArchiveOptions& options, const std::string& state
 /// Gives each source that cannot be read again a step that archives it. Touches nothing.
 void add_archives(Graph& graph, const std::string& root, std::optional<Duration> retention);
 
+/// A source with no schema reads standard input as it is built, to infer one. This puts the start
+/// of what was archived in its place. Call it before building a graph that is to be played back.
+void stand_in_for_standard_input(const std::string& root);
+
 /// All that the source of `step` has delivered, as a bounded source: its archive under `root`, every
 /// run of it in turn, or else its files as they are now. Nothing is acknowledged or consumed. Over
 /// an archive it is a Playback, so an engine judges lateness as the live job did.

@@ -4,23 +4,34 @@
 #include <cctype>
 #include <charconv>
 #include <optional>
-
-#include <arrow/io/interfaces.h>
+#include <set>
 
 #include "base/text.h"
 #include "data/json_text.h"
 #include "host/disk.h"
-#include "host/status.h"
+#include "io/files/bucket.h"
+#include "io/files/output_place.h"
 
 namespace millrace {
 namespace {
 
-constexpr std::string_view kDayPrefix = "date=";
-constexpr std::string_view kExpiredMark = "/_expired";
+constexpr auto kFilePattern = "date=*/*.parquet";
+constexpr auto kExpiredMark = "/_expired";
+
+std::string_view last_name_in(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// `folder` is taken as it is, even if it looks like a glob.
+std::vector<FileStatus> find_below(const std::string& folder, std::string_view pattern) {
+  std::string glob;
+  for (const char letter : folder) {
+    glob += std::string_view("*?[").contains(letter) ? std::string{'[', letter, ']'} : std::string{letter};
+  }
+  return find_files(message("{}/{}", glob, pattern));
+}
 
 std::string day_of(Timestamp time) {
   const std::string text = format_timestamp(time);
-  return message("{}{}", kDayPrefix, text.substr(0, text.find('T')));
+  return "date=" + text.substr(0, text.find('T'));
 }
 
 std::optional<ArchiveFile> parse_file_name(std::string_view name) {
@@ -56,6 +67,15 @@ std::string as_folder_name(std::string_view text) {
 ArchiveFolder::ArchiveFolder(const std::string& root, std::string_view step)
     : path_(message("{}/{}", root, as_folder_name(step))) {}
 
+std::vector<ArchiveFolder> ArchiveFolder::all_under(const std::string& root) {
+  std::vector<ArchiveFolder> folders;
+  for (const FileStatus& file : find_below(root, message("*/{}", kFilePattern))) {
+    const std::string path = folder_of(folder_of(file.path));
+    if (folders.empty() || folders.back().path_ != path) folders.push_back(ArchiveFolder(path));
+  }
+  return folders;
+}
+
 std::string ArchiveFolder::name_of(const ArchiveFile& file, Timestamp arrival) {
   constexpr std::size_t kWidth = 15;
   std::string first = std::to_string(file.first);
@@ -64,63 +84,52 @@ std::string ArchiveFolder::name_of(const ArchiveFile& file, Timestamp arrival) {
                  file.count);
 }
 
-std::vector<std::string> ArchiveFolder::days() const {
-  std::vector<std::string> names = local_disk().list(path_);
-  std::erase_if(names, [](const std::string& name) { return !name.starts_with(kDayPrefix); });
-  return names;
-}
-
-std::vector<ArchiveFile> ArchiveFolder::files_of(const std::string& day) const {
-  std::vector<ArchiveFile> found;
-  for (const std::string& name : local_disk().list(message("{}/{}", path_, day))) {
-    if (std::optional<ArchiveFile> file = parse_file_name(name)) {
-      file->path = message("{}/{}/{}", path_, day, name);
-      found.push_back(*std::move(file));
-    }
-  }
-  return found;
-}
-
 std::vector<ArchiveFile> ArchiveFolder::files() const {
-  std::vector<ArchiveFile> all;
-  for (const std::string& day : days()) all.append_range(files_of(day));
-  std::ranges::sort(all);
-  return all;
-}
-
-std::int64_t ArchiveFolder::size_of(const std::string& day) const {
-  std::int64_t bytes = 0;
-  for (const ArchiveFile& file : files_of(day)) bytes += must(local_disk().open(file.path)->GetSize());
-  return bytes;
+  std::vector<ArchiveFile> found;
+  for (FileStatus& status : find_below(path_, kFilePattern)) {
+    std::optional<ArchiveFile> file = parse_file_name(last_name_in(status.path));
+    if (!file) continue;
+    file->path = std::move(status.path);
+    file->size = status.size;
+    found.push_back(*std::move(file));
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 std::int64_t ArchiveFolder::size() const {
   std::int64_t bytes = 0;
-  for (const std::string& day : days()) bytes += size_of(day);
+  for (const ArchiveFile& file : files()) bytes += file.size;
   return bytes;
 }
 
-bool ArchiveFolder::has_expired() const {
-  return local_disk().exists(message("{}{}", path_, kExpiredMark));
-}
+bool ArchiveFolder::has_expired() const { return status_of(path_ + kExpiredMark).has_value(); }
 
 void ArchiveFolder::publish(const std::string& staged, const std::string& name) const {
-  Disk& disk = local_disk();
+  const auto place = output_place(path_, local_disk());
   const std::string path = message("{}/{}", path_, name);
-  disk.make_folder(folder_of(path));
-  if (disk.exists(staged)) disk.rename(staged, path);
-  disk.sync(folder_of(path));
+  const OutputRoute route{.waiting = staged, .staged = path + ".staged", .visible = path};
+  place->make_folder(folder_of(path));
+  if (place->bring_over(route)) place->show(route);
+  place->sync(folder_of(path));
+  local_disk().remove(staged);
 }
 
 std::int64_t ArchiveFolder::expire(Timestamp time) const {
+  const auto place = output_place(path_, local_disk());
+  std::set<std::string> days;
   std::int64_t bytes = 0;
-  for (const std::string& day : days()) {
-    if (day >= day_of(time)) break;
+  for (const ArchiveFile& file : files()) {
+    const std::string day = folder_of(file.path);
+    if (last_name_in(day) >= day_of(time)) continue;
     // First, so that no replay takes what is left for the whole.
-    local_disk().replace(message("{}{}", path_, kExpiredMark), "");
-    bytes += size_of(day);
-    local_disk().remove(message("{}/{}", path_, day));
+    if (days.empty()) place->replace(path_ + kExpiredMark, "");
+    days.insert(day);
+    place->remove(file.path);
+    bytes += file.size;
   }
+  if (is_object_path(path_)) return bytes;
+  for (const std::string& day : days) place->remove(day);
   return bytes;
 }
 

@@ -9,14 +9,13 @@
 
 namespace millrace {
 
-class Disk;
-
 /// One checkpoint's messages. Its name says which they are, so a listing shows any gap.
 struct ArchiveFile {
   Timestamp run;
   std::int64_t first = 0;
   std::int64_t count = 0;
   std::string path;
+  std::int64_t size = 0;
 
   std::int64_t end() const { return first + count; }
   friend auto operator<=>(const ArchiveFile&, const ArchiveFile&) = default;
@@ -26,6 +25,8 @@ struct ArchiveFile {
 class ArchiveFolder {
  public:
   ArchiveFolder(const std::string& root, std::string_view step);
+
+  static std::vector<ArchiveFolder> all_under(const std::string& root);
 
   const std::string& path() const { return path_; }
   /// Below path(), for a file whose last message arrived at `arrival`.
@@ -43,9 +44,7 @@ class ArchiveFolder {
   std::int64_t expire(Timestamp time) const;
 
  private:
-  std::vector<std::string> days() const;
-  std::vector<ArchiveFile> files_of(const std::string& day) const;
-  std::int64_t size_of(const std::string& day) const;
+  explicit ArchiveFolder(std::string path) : path_(std::move(path)) {}
 
   std::string path_;
 };

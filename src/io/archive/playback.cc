@@ -4,6 +4,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/parquet_reader.h"
@@ -60,8 +61,17 @@ class ArchiveSource final : public Playback {
         tape_(std::move(tape)) {}
 
   SchemaPtr schema() const override { return live_->schema(); }
-  bool bounded() const override { return !tape_.handover; }
+  bool bounded() const override { return !tape_.since; }
   bool has_event_times() const override { return live_->has_event_times(); }
+
+  /// By name alone, as a pipe gives them.
+  std::vector<Input> inputs() override {
+    std::vector<Input> named;
+    for (const Input& input : live_->inputs()) {
+      named.push_back({.name = input.name, .fingerprint = random_id()});
+    }
+    return named;
+  }
 
   void open(const SourceContext& context) override {
     chunk_bytes_ = context.chunk_bytes;
@@ -86,7 +96,7 @@ class ArchiveSource final : public Playback {
   }
 
   bool wind_down() override { return winds_down_ = true; }
-  std::string snapshot() override { return tape_.handover ? tape_.handover->position : ""; }
+  std::string snapshot() override { return tape_.position; }
 
  private:
   void advance() {
@@ -95,7 +105,7 @@ class ArchiveSource final : public Playback {
     if (!arrival && opened_ < tape_.files.size()) {
       arrival = file_.emplace(tape_.files[opened_++], chunk_bytes_).next();
     }
-    if (!arrival && tape_.handover) arrival = tape_.handover->since;
+    if (!arrival) arrival = tape_.since;
     is_over_ = !arrival;
     if (arrival) next_ = *std::move(arrival);
   }
@@ -117,8 +127,6 @@ std::unique_ptr<Playback> make_playback(std::unique_ptr<Source> live, Tape tape)
   return std::make_unique<ArchiveSource>(std::move(live), std::move(tape));
 }
 
-Timestamp first_arrival_in(const ArchiveFile& file) {
-  return ChunkReader(file, kKiB).next().value_or(Arrival{}).time;
-}
+Messages first_messages_in(const ArchiveFile& file) { return ChunkReader(file, kMiB).take(); }
 
 }  // namespace millrace

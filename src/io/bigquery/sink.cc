@@ -36,6 +36,12 @@ class BigQuerySink final : public OutboxSink {
     return {};
   }
 
+  void rewrite(const Rewrite& rewrite) override {
+    if (rewrite.rows.empty()) return OutboxSink::rewrite(rewrite);
+    throw PipelineError(message("a range cannot be replayed into {}. Leave out --from and --to.", label()),
+                        table().name);
+  }
+
  private:
   void check_target() override {
     const std::optional<Emulator> emulator = Emulator::from_environment();
@@ -69,7 +75,8 @@ class BigQuerySink final : public OutboxSink {
   void check_new_run() {
     // A query takes a second and a further role, so none is made that cannot matter.
     const bool could_double = !context().inputs.empty() && !has_key() && !table().truncates();
-    if (!could_double && table().write_disposition != WriteDisposition::empty) return;
+    const bool could_lose = !context().inputs.empty() && table().rewrites();
+    if (!could_double && !could_lose && table().write_disposition != WriteDisposition::empty) return;
     Records records(*table_api_, id_);
     if (!records.table_has_rows()) return;
     check_rerun({.name = label(),

@@ -37,7 +37,7 @@ void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema
   sql::require_distinct_names(schema.fields());
 }
 
-class DuckDbSink final : public Sink {
+class DuckDbSink final : public RewritableSink {
  public:
   DuckDbSink(DuckDbSinkOptions options, SchemaPtr schema)
       : options_(std::move(options)),
@@ -50,6 +50,15 @@ class DuckDbSink final : public Sink {
 
   std::string describe() const override {
     return describe_table(options_.table, *schema_, options_.path);
+  }
+
+  void rewrite(const Rewrite& rewrite) override {
+    options_.table.rewrite(rewrite);
+    if (writer_) writer_->rewrite(rewrite);
+  }
+
+  std::optional<Difference> preview(std::span<const Committable> epochs) override {
+    return warehouse_->preview(*writer_, epochs);
   }
 
   void open(const SinkContext& context) override {

@@ -54,6 +54,7 @@ void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
   had_begun_ |= books.has_committed(context_.step, table_);
   if (!replaces_table(books)) std::ignore = missing_columns(connection, books);
   if (had_begun_ || count_rows(connection, books, table_) == 0) return;
+  if (!options_.table.rewritten_rows.empty()) check_rewritten_rows(connection, books);
   check_rerun({.name = label(),
                .taken = books.inputs_of(table_),
                .disposition = options_.table.write_disposition,
@@ -108,10 +109,15 @@ std::int64_t TableWriter::begin_run(sql::Connection& connection, Bookkeeping& bo
     create_table(books);
     books.forget_other_runs(table_);
     removed = rows;
+  } else if (!options_.table.rewritten_rows.empty() && !books.has_any_step_committed(table_)) {
+    // DuckDB cannot alter a table once the transaction has deleted from it.
+    fit_table(connection, books);
+    removed = connection.run(message("DELETE FROM {} WHERE {}", books.sql(table_), options_.table.rewritten_rows)).rows_changed();
+    books.forget_other_runs(table_);
   }
   if (rows == removed) {
     if (!books.has_any_step_committed(table_)) books.forget_inputs(table_);
-  } else if (context_.dead_letters) {
+  } else if (context_.dead_letters && !options_.table.rewrites()) {
     removed = books.delete_letters_read_again(table_, context_);
   }
   books.record_inputs(table_, inputs_taken_by(context_));
@@ -154,6 +160,13 @@ arrow::FieldVector TableWriter::missing_columns(sql::Connection& connection,
     if (!matches[i]) missing.push_back(schema_->field(i));
   }
   return missing;
+}
+
+void TableWriter::check_rewritten_rows(sql::Connection& connection, const Bookkeeping& books) const try {
+  connection.prepare(message("FROM {} WHERE {}", books.sql(table_), options_.table.rewritten_rows));
+} catch (const sql::Error& error) {
+  throw PipelineError(message("a range cannot be replayed into {}: {} Leave out --from and --to.",
+                              label(), error.summary()));
 }
 
 void TableWriter::check_still_there(const Bookkeeping& books) const {

@@ -24,10 +24,13 @@ class TableWriter {
   /// Follows once that transaction is durable.
   void finish(std::span<const Committable> epochs);
 
+  void rewrite(const Rewrite& rewrite) { options_.table.rewrite(rewrite); }
+
   Spool& spool() { return spool_; }
   const SinkContext& context() const { return context_; }
   const TableName& table() const { return table_; }
   const SchemaPtr& schema() const { return schema_; }
+  const std::vector<std::string>& key() const { return options_.table.key; }
   bool truncates() const { return options_.table.truncates(); }
   /// Whether this run has committed to the table, or is about to, as the sink was opened.
   bool had_begun() const { return had_begun_; }
@@ -40,6 +43,7 @@ class TableWriter {
   void create_table(Bookkeeping& books) const;
   /// Creates the table, or adds the columns that it lacks.
   void fit_table(sql::Connection& connection, Bookkeeping& books) const;
+  void check_rewritten_rows(sql::Connection& connection, const Bookkeeping& books) const;
   void check_still_there(const Bookkeeping& books) const;
   bool replaces_table(const Bookkeeping& books) const;
   std::string label() const;

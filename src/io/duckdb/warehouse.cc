@@ -10,6 +10,7 @@
 
 #include "host/disk.h"
 #include "host/log.h"
+#include "io/duckdb/difference.h"
 
 namespace millrace {
 
@@ -109,6 +110,31 @@ std::vector<CommitCount> Warehouse::transact(Session& session, const EpochsBySte
   }
   session.connection().run("COMMIT");
   return counts;
+}
+
+std::optional<Difference> Warehouse::preview(const TableWriter& of,
+                                             std::span<const Committable> epochs) {
+  if (!local_disk().exists(path_)) return std::nullopt;
+  Session& session = hold(run());
+  sql::Connection& connection = session.connection();
+  const std::string table = session.books().sql(of.table());
+  // A letter is the same letter whenever it failed.
+  const std::string rows = message("(SELECT * {} FROM {})",
+                                   of.context().dead_letters ? "EXCLUDE (failed_at)" : "", table);
+  const bool existed = session.books().exists(of.table());
+  connection.run("BEGIN");
+  if (existed) connection.run("CREATE TEMPORARY TABLE __millrace_before AS FROM " + rows);
+  session.books().create_records();
+  for (const auto& writer : writers_) {
+    const auto first = std::ranges::find(epochs, writer->context().step, &Committable::step);
+    if (writer->table().id() == of.table().id()) writer->apply(session, {first, 1});
+  }
+  const Difference difference = existed ? difference_between(connection, "__millrace_before", rows, of.key())
+                                        : Difference{.added = count_of(connection, table)};
+  connection.run("ROLLBACK");
+  // What the session has learnt is no longer true.
+  rest();
+  return difference;
 }
 
 Session& Warehouse::hold(const SinkContext& run) {

@@ -29,6 +29,9 @@ class Warehouse final : public Destination {
   std::vector<CommitCount> commit(std::span<const Committable> epochs) override;
   void rest() override;
 
+  /// Commits to one table, counts what that changed, and rolls back.
+  std::optional<Difference> preview(const TableWriter& of, std::span<const Committable> epochs);
+
  private:
   using EpochsByStep = std::map<std::string, std::vector<Committable>>;
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/line_encoder.h"
 #include "formats/parquet_writer.h"
+#include "graph/rewritable.h"
 #include "host/disk.h"
 #include "host/status.h"
 #include "io/files/bucket.h"
@@ -21,7 +22,7 @@ namespace millrace {
 namespace {
 
 /// Stages one file for each epoch that has rows.
-class FileSink final : public Sink {
+class FileSink final : public RewritableSink {
  public:
   FileSink(FileSinkOptions options, SchemaPtr schema)
       : options_(std::move(options)),
@@ -36,6 +37,15 @@ class FileSink final : public Sink {
 
   std::string describe() const override {
     return message("files {}, {}", names_.pattern(), name_of(options_.write_disposition));
+  }
+
+  void rewrite(const Rewrite& rewrite) override {
+    options_.write_disposition = WriteDisposition::rewrite;
+    if (rewrite.rows.empty()) return;
+    throw PipelineError(message("a range cannot be replayed into {}, since files are replaced whole. "
+                                "Write those rows to a table, or leave out --from and --to.",
+                                names_.pattern()),
+                        options_.path);
   }
 
   void open(const SinkContext& context) override {

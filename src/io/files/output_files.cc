@@ -150,7 +150,8 @@ void OutputFiles::check_new_run() const {
 }
 
 void OutputFiles::make_way() {
-  const bool truncates = disposition_ == WriteDisposition::truncate;
+  const bool truncates =
+      disposition_ == WriteDisposition::truncate || disposition_ == WriteDisposition::rewrite;
   const auto is_read_again = [&](const std::vector<TakenInput>& taken) {
     return std::ranges::any_of(find_stale_letters(taken, context_), &StaleLetters::whole_run);
   };

@@ -1,6 +1,6 @@
 #include "io/files/pipe_source.h"
 
-#include <ranges>
+#include <algorithm>
 
 #include "formats/layout.h"
 #include "io/messages/transient_source.h"
@@ -49,19 +49,16 @@ class PipeSource final : public TransientSource {
           {kept->view(record.payload.value_or(Messages::Slice{})), record.position});
     }
     const Layout layout =
-        decoding_->options.format == RecordFormat::csv ? csv_layout(*kept, origin) : Layout{};
+        decoding_->options.format == RecordFormat::csv ? csv_layout(*kept) : Layout{};
     return make_decoder(*decoding_, layout)->decode(std::move(origin));
   }
 
  private:
-  Layout csv_layout(const Messages& messages, const Origin& origin) const {
+  Layout csv_layout(const Messages& messages) const {
     constexpr std::size_t kSample = 100;
-    std::string head(messages.attribute(0, kHeaderAttribute).value_or(""));
-    for (const Origin::Record& record : origin.records | std::views::take(kSample)) {
-      (head += record.raw) += '\n';
-    }
+    const std::string head = piped_text(messages, kSample);
     const ReadOptions& options = decoding_->options;
-    return find_layout({origin.source, head, /*complete=*/true}, options,
+    return find_layout({messages.source, head, /*complete=*/true}, options,
                        decoding_->inferred ? nullptr : options.schema.get())
         .value_or(Layout{});
   }
@@ -72,6 +69,16 @@ class PipeSource final : public TransientSource {
 };
 
 }  // namespace
+
+std::string piped_text(const Messages& chunk, std::size_t most_records) {
+  std::string text;
+  for (std::size_t index = 0; index < std::min(chunk.size(), most_records); ++index) {
+    text += chunk.attribute(index, kHeaderAttribute).value_or("");
+    text += chunk.view(chunk[index].payload.value_or(Messages::Slice{}));
+    text += '\n';
+  }
+  return text;
+}
 
 std::unique_ptr<Source> make_pipe_source(std::unique_ptr<Source> pipe,
                                          std::shared_ptr<const Decoding> decoding,

@@ -135,6 +135,7 @@ class PostgresSink final : public OutboxSink {
     std::int64_t removed = 0;
     if (!target.run_has_begun()) {
       if (table().truncates()) removed = target.truncate();
+      if (!table().rewritten_rows.empty()) removed = target.remove(table().rewritten_rows);
       if (!target.has_rows()) target.forget_inputs();
     }
     target.record_inputs();

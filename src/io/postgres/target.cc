@@ -104,6 +104,12 @@ std::int64_t Target::truncate() {
   return rows;
 }
 
+std::int64_t Target::remove(const std::string& condition) {
+  return std::stoll(connection_->value(
+      message("WITH gone AS (DELETE FROM {} WHERE {} RETURNING 1) SELECT count(*) FROM gone", sql_,
+              condition)));
+}
+
 void Target::create_records() {
   if (has_records_) return;
   lock(progress_);

@@ -29,6 +29,7 @@ class Target {
   void add_column(const arrow::Field& field);
   /// Returns how many rows it removed.
   std::int64_t truncate();
+  std::int64_t remove(const std::string& condition);
 
   /// The last epoch that this sink has committed in this run, or 0.
   Epoch epoch() const { return epoch_; }

@@ -100,6 +100,28 @@ std::string name_in_refusal(const Reread& reread) {
   throw PipelineError(text);
 }
 
+/// A replay would remove the rows of an input that it does not read, and write none in their place.
+void require_all_read_again(const OccupiedTarget& target, const SinkContext& run) {
+  std::set<const TakenInput*> read_again;
+  for (const Reread& each : find_rereads(target.taken, run)) read_again.insert(each.before);
+  // Watched files are rotated, so their names say little. The replay counts their records.
+  std::set<std::string> watchers;
+  for (const TakenInput& before : target.taken) {
+    if (before.fingerprint == kWatchedPath) watchers.insert(before.run_id);
+  }
+  for (const TakenInput& before : target.taken) {
+    const auto is_its_archive = [&](const Input& now) { return now.name == before.name && now.size == 0; };
+    if (before.run_id == run.run_id || read_again.contains(&before) ||
+        watchers.contains(before.run_id) || std::ranges::any_of(run.inputs, is_its_archive)) {
+      continue;
+    }
+    throw PipelineError(
+        message("{} has rows from {}, which this replay would not read, and so would lose. Give "
+                "the source a `path` that covers every file that has been loaded.",
+                target.name, before.name));
+  }
+}
+
 }  // namespace
 
 std::vector<TakenInput> inputs_taken_by(const SinkContext& run) {
@@ -130,6 +152,7 @@ std::vector<StaleLetters> find_stale_letters(std::span<const TakenInput> taken,
 
 void check_rerun(const OccupiedTarget& target, const SinkContext& run) {
   if (run.dead_letters || target.disposition == WriteDisposition::truncate) return;
+  if (target.disposition == WriteDisposition::rewrite) return require_all_read_again(target, run);
   if (target.disposition == WriteDisposition::empty) {
     throw PipelineError(
         message("`{}` has `write_disposition: WRITE_EMPTY`, but {} has rows. Use WRITE_APPEND to "

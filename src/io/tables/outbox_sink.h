@@ -12,11 +12,13 @@
 namespace millrace {
 
 /// A sink for a table on a server, which may refuse single rows. It is its own Destination.
-class OutboxSink : public Sink, public Destination {
+class OutboxSink : public RewritableSink, public Destination {
  public:
   bool has_key() const final { return table_.has_key(); }
   bool can_reject() const final { return true; }
   std::string describe() const final { return describe_table(table_, *schema_, place_); }
+
+  void rewrite(const Rewrite& rewrite) override { table_.rewrite(rewrite); }
 
   void open(const SinkContext& context) final {
     context_ = context;

@@ -1,5 +1,7 @@
 #include "io/tables/table_options.h"
 
+#include <algorithm>
+
 #include <arrow/type.h>
 
 #include "base/text.h"
@@ -29,6 +31,18 @@ void require_columns(const arrow::FieldVector& fields, const std::string& owner,
 }
 
 }  // namespace
+
+void TableOptions::rewrite(const Rewrite& rewrite) {
+  if (has_key() && !rewrite.field.empty() && !std::ranges::contains(key, rewrite.field)) {
+    throw PipelineError(
+        message("a range cannot be replayed into the table `{}`: its `key` lacks `{}`, so a row "
+                "inside the range could replace one outside. Leave out --from and --to.",
+                name, rewrite.field),
+        name);
+  }
+  write_disposition = WriteDisposition::rewrite;
+  rewritten_rows = rewrite.rows;
+}
 
 void check_table_options(const TableOptions& options, const arrow::Schema& schema,
                          std::string_view system) {

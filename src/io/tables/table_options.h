@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "data/types.h"
+#include "graph/rewritable.h"
 #include "io/reruns/write_disposition.h"
 
 namespace millrace {
@@ -19,9 +20,16 @@ struct TableOptions {
   std::vector<std::string> key;
   /// With a key: the row with the greater value here wins, rather than the later one.
   std::string order_by;
+  /// In a replay of a range: the condition on the rows that its first commit removes.
+  std::string rewritten_rows;
 
   bool has_key() const { return !key.empty(); }
-  bool truncates() const { return write_disposition == WriteDisposition::truncate; }
+  bool rewrites() const { return write_disposition == WriteDisposition::rewrite; }
+  bool truncates() const {
+    return write_disposition == WriteDisposition::truncate || (rewrites() && rewritten_rows.empty());
+  }
+  /// For RewritableSink::rewrite().
+  void rewrite(const Rewrite& rewrite);
 };
 
 /// Throws PipelineError if the options do not fit the rows, or `system` could not name a field.

@@ -1,0 +1,1 @@
+millrace_folder(replay USES archive engine model sql)
