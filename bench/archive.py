@@ -79,7 +79,10 @@ def compare(topic: Any, repeats: int) -> None:
     runs["replay"].append(time_command(["replay"], events))
 
     print(f"{events:,} events; whole processes, medians of {repeats} but for the replay")
-    medians = {name: Timing(*map(statistics.median, zip(*each, strict=True))) for name, each in runs.items()}
+    medians = {
+        name: Timing(*map(statistics.median, zip(*each, strict=True)))
+        for name, each in runs.items()
+    }
     for name, (seconds, cpu) in medians.items():
         print(f"{name:12}{seconds:7.2f} s{events / seconds:12,.0f} a second{cpu:7.2f} s of CPU")
     off, on = medians["archive off"], medians["archive on"]

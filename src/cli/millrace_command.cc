@@ -74,7 +74,8 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
       {run_command(pipeline, define), check_command(pipeline, define), test, sql_command(),
        status_command(any_job, define), drain_command(any_job, define),
-       state_command(any_job, define), replay_command(pipeline, define), steps_command(catalogue), generate_command()},
+       state_command(any_job, define), replay_command(pipeline, define), steps_command(catalogue),
+       generate_command()},
       argc, argv);
 }
 

@@ -25,10 +25,12 @@ Timestamp parse_bound(std::string_view text) {
 }
 
 RebuildOptions rebuild_options_of(const Arguments& arguments) {
-  RebuildOptions options{.range = {arguments.parsed("--from", parse_bound).value_or(kBeginningOfTime),
-                                   arguments.parsed("--to", parse_bound).value_or(kEndOfTime)},
-                         .dry_run = arguments.has("--dry-run")};
-  if (options.range.start >= options.range.end) throw PipelineError("--from must come before --to.");
+  RebuildOptions options{
+      .range = {arguments.parsed("--from", parse_bound).value_or(kBeginningOfTime),
+                arguments.parsed("--to", parse_bound).value_or(kEndOfTime)},
+      .dry_run = arguments.has("--dry-run")};
+  if (options.range.start >= options.range.end)
+    throw PipelineError("--from must come before --to.");
   if (arguments.has("--runs")) {
     options.runs = arguments.choice("--runs", {"last", "all"}) == "all" ? Runs::all : Runs::last;
   }
@@ -36,7 +38,8 @@ RebuildOptions rebuild_options_of(const Arguments& arguments) {
 }
 
 void print_differences(const Graph& graph, const Manifest& unwritten) {
-  TextTable table({{"sink"}, {"written", true}, {"added", true}, {"changed", true}, {"removed", true}});
+  TextTable table(
+      {{"sink"}, {"written", true}, {"added", true}, {"changed", true}, {"removed", true}});
   for (std::size_t id = 0; id < graph.steps().size(); ++id) {
     const Step& step = graph.steps()[id];
     auto* sink = sink_as<RewritableSink>(step);
@@ -46,7 +49,8 @@ void print_differences(const Graph& graph, const Manifest& unwritten) {
       return difference ? format_count((*difference).*count) : "?";
     };
     table.add_row({step.name, format_count(unwritten.ledger.lines[id].account.verdicts.accepted),
-                   cell(&Difference::added), cell(&Difference::changed), cell(&Difference::removed)});
+                   cell(&Difference::added), cell(&Difference::changed),
+                   cell(&Difference::removed)});
   }
   print(table.take_lines());
 }
@@ -69,7 +73,8 @@ Exit replay(const JobDefinition& definition, const Arguments& arguments) {
   job.options.replay = &rebuild;
   job.options.fresh = job.options.catch_up = true;
   try {
-    return run_job(job, rebuild.ends_job() && !rebuild.is_bounded() ? RunMode::drain : RunMode::run);
+    return run_job(job,
+                   rebuild.ends_job() && !rebuild.is_bounded() ? RunMode::drain : RunMode::run);
   } catch (const Rehearsed& dry_run) {
     print_differences(job.graph, dry_run.checkpoint);
     discard_staged_rows(state_folder, dry_run.checkpoint);
@@ -90,9 +95,9 @@ Command replay_command(std::vector<Parameter> parameters, DefineJob define) {
   std::ranges::copy_if(run_flags(), std::back_inserter(flags), [&](const Parameter& flag) {
     return !std::ranges::contains(unfit, flag.name);
   });
-  return job_command(
-      {"replay", "Run a pipeline over its raw events, and replace its tables", std::move(parameters)},
-      flags, std::move(define), replay);
+  return job_command({"replay", "Run a pipeline over its raw events, and replace its tables",
+                      std::move(parameters)},
+                     flags, std::move(define), replay);
 }
 
 }  // namespace millrace

@@ -57,7 +57,8 @@ std::string format_seconds(std::chrono::nanoseconds elapsed) {
                  hundredths % 10);
 }
 
-std::string outcome(const ReadyJob& job, const JobStatus& status, std::chrono::nanoseconds elapsed) {
+std::string outcome(const ReadyJob& job, const JobStatus& status,
+                    std::chrono::nanoseconds elapsed) {
   const std::string totals = totals_text(status.ledger);
   if (job.options.replay != nullptr && status.waiting_for.empty()) {
     return message("Replayed in {}: {}.{}", format_seconds(elapsed), totals,

@@ -54,7 +54,8 @@ bool Watermarks::is_all_idle(const Spell& spell) const {
 void Watermarks::follow_active_partitions() {
   if (spell_.unopened || spell_.active.empty()) return;
   Timestamp least = kEndOfTime;
-  for (const PartitionId partition : spell_.active) least = std::min(least, of_partition(partition));
+  for (const PartitionId partition : spell_.active)
+    least = std::min(least, of_partition(partition));
   raise(least);
 }
 

@@ -122,7 +122,8 @@ void Graph::archive(StepId source, std::unique_ptr<Recorder> recorder) {
   auto& read = std::get<Step::Read>(step.work);
   read.recorder = recorder.get();
   read.raw_port = static_cast<int>(step.outputs.size());
-  step.outputs.push_back({"raw", {.schema = recorder->schema(), .bounded = read.source->bounded()}});
+  step.outputs.push_back(
+      {"raw", {.schema = recorder->schema(), .bounded = read.source->bounded()}});
 
   const auto* last = std::get_if<Step::Write>(&steps_.back().work);
   const bool follows_dead_letters = last != nullptr && last->dead_letters;

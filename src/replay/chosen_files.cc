@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "data/json_text.h"
-#include "graph/recording.h"
 #include "io/archive/playback.h"
 
 namespace millrace {
@@ -65,9 +64,10 @@ ChosenFiles choose_files(const ArchiveFolder& folder, const Manifest::SourceReco
   }
   const bool is_whole = files.front().first == 0 && !(lost_a_run && runs == Runs::all);
   files.pop_back();
-  if (is_whole) return {std::move(files)};
-  const Timestamp gone_until = files.empty() ? recording.next.time : first_messages_in(files.front()).arrival;
-  return {std::move(files), gone_until};
+  if (is_whole) return {std::move(files), recording};
+  const Timestamp gone_until =
+      files.empty() ? recording.next.time : first_messages_in(files.front()).arrival;
+  return {std::move(files), recording, gone_until};
 }
 
 }  // namespace millrace

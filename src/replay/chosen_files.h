@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/manifest.h"
+#include "graph/recording.h"
 #include "io/archive/archive_folder.h"
 
 namespace millrace {
@@ -15,6 +16,8 @@ enum class Runs : std::uint8_t { unsaid, last, all };
 /// The files of one source's archive that a replay reads.
 struct ChosenFiles {
   std::vector<ArchiveFile> files;
+  /// Where they end.
+  Recording recording;
   /// If the archive lacks its beginning: what had arrived by this time is gone.
   std::optional<Timestamp> gone_until;
 };

@@ -23,7 +23,8 @@ void commit_to_archives(const Graph& graph, const StateFolder& folder, const Man
                         .committed = stored.epoch};
     std::ranges::copy_if(stored.pending, std::back_inserter(context.pending),
                          [&](const Committable& pending) { return pending.step == step.name; });
-    if (context.pending.empty() || stored.sinks.at(step.name).target != archive->describe()) continue;
+    if (context.pending.empty() || stored.sinks.at(step.name).target != archive->describe())
+      continue;
     archive->open(context);
     archive->destination().commit(context.pending);
   }

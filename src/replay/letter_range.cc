@@ -33,7 +33,8 @@ void LetterRange::note(const Batch& rows) {
     const RecordId record = std::exchange(is_first, false) ? 0 : (*rows.records)[row];
     const std::int64_t position = origin.first_position + origin.records[record].position;
     const bool is_open = !stretches.empty() && stretches.back().last == kOpenEnd;
-    const bool is_inside = times_.start <= rows.event_time(row) && rows.event_time(row) < times_.end;
+    const bool is_inside =
+        times_.start <= rows.event_time(row) && rows.event_time(row) < times_.end;
     if (is_open && !is_inside) stretches.back().last = position - 1;
     if (is_open || !is_inside) continue;
     stretches.push_back({position, kOpenEnd});

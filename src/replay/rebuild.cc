@@ -59,15 +59,17 @@ void Rebuild::play_back(Graph& graph, StepId source) {
   const std::string& name = graph.steps()[source].name;
   const auto found = stored_.sources.find(name);
   const Manifest::SourceRecord* live = found == stored_.sources.end() ? nullptr : &found->second;
-  auto [files, gone_until] = choose_files({options_.archive, name}, live, options_.runs);
+  auto [files, recording, gone_until] = choose_files({options_.archive, name}, live, options_.runs);
+  recordings_[name] = recording.bytes();
   gone_until_ = std::max(gone_until_, gone_until);
-  if (!files.empty()) first_arrival_ = std::min(first_arrival_, first_messages_in(files.front()).arrival);
+  if (!files.empty())
+    first_arrival_ = std::min(first_arrival_, first_messages_in(files.front()).arrival);
 
   Tape tape{.files = std::move(files)};
   if (live != nullptr) {
     tape.position = live->position;
     const bool goes_on = !bounded_ && !ends_job() && watermark_in(stored_, name) != kEndOfTime;
-    if (goes_on) tape.since = Recording::of(live->recording).next;
+    if (goes_on) tape.since = recording.next;
   } else if (!ends_job()) {
     throw PipelineError(message("the job has not read from `{}`. Run it first.", name), name);
   }
@@ -136,14 +138,15 @@ void Rebuild::check_reach() const {
   const Timestamp earliest = std::chrono::ceil<std::chrono::seconds>(
       gone_until_.value_or(kBeginningOfTime) + kPlausibleSkew + reach);
   if (options_.range.start >= earliest) return;
-  throw PipelineError(
-      message("the archive lacks what arrived before {}, so this would lose the rows of that time. "
-              "Give a --from of {} or later.",
-              format_timestamp(gone_until_.value_or(kBeginningOfTime)), format_timestamp(earliest)));
+  throw PipelineError(message(
+      "the archive lacks what arrived before {}, so this would lose the rows of that time. "
+      "Give a --from of {} or later.",
+      format_timestamp(gone_until_.value_or(kBeginningOfTime)), format_timestamp(earliest)));
 }
 
 bool Rebuild::is_partial() const {
-  return has_range() || std::ranges::contains(targets_ | std::views::values, nullptr, &Target::sink);
+  return has_range() ||
+         std::ranges::contains(targets_ | std::views::values, nullptr, &Target::sink);
 }
 
 Rewrite Rebuild::rewrite_of(const Target& target) const {
@@ -158,8 +161,8 @@ std::vector<std::string> Rebuild::remarks() const {
       const bool is_open = time == kBeginningOfTime || time == kEndOfTime;
       return is_open ? "" : message(" {} {}", word, format_timestamp(time));
     };
-    remarks.push_back(message("In whole windows, the range runs{}{}.", bound("from", widened_.start),
-                              bound("to", widened_.end)));
+    remarks.push_back(message("In whole windows, the range runs{}{}.",
+                              bound("from", widened_.start), bound("to", widened_.end)));
   }
   for (const auto& [id, target] : targets_) {
     if (target.sink != nullptr) continue;
@@ -203,7 +206,7 @@ Batch Rebuild::confine(StepId sink, const Batch& rows) {
 }
 
 void Rebuild::approve(Manifest& checkpoint, bool has_read_all) {
-  for (const auto& [name, live] : stored_.sources) checkpoint.sources[name].recording = live.recording;
+  for (const auto& [name, recording] : recordings_) checkpoint.sources[name].recording = recording;
   if (std::exchange(is_approved_, true)) return;
   if (!has_read_all) throw JobError("the replay was stopped before its end, and changed nothing.");
 

@@ -77,6 +77,8 @@ class Rebuild final : public Replay {
   /// When the first message arrived that it reads, and when the last can have that is gone.
   Timestamp first_arrival_ = kEndOfTime;
   std::optional<Timestamp> gone_until_;
+  /// By source. The job goes on with them.
+  std::map<std::string, std::string> recordings_;
   std::vector<StepId> unarchived_;
   std::map<StepId, Target> targets_;
   Window widened_;

@@ -113,9 +113,9 @@ Batch TableRange::confine(const Batch& rows) const {
     const Timestamp time =
         by_window && rows.windows ? (*rows.windows)[row].start : rows.event_time(row);
     if (values.IsNull(row) || Timestamp(Duration(values.Value(row))) != time) {
-      refuse_range(step, message("its field `{}` is not the {} of each row. {}", field,
-                                 by_window ? "window's start" : "event time",
-                                 wanted_field(by_window)));
+      refuse_range(step,
+                   message("its field `{}` is not the {} of each row. {}", field,
+                           by_window ? "window's start" : "event time", wanted_field(by_window)));
     }
     if (times.start <= time && time < times.end) kept.push_back(row);
   }

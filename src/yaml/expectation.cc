@@ -23,9 +23,9 @@ void append_lines(const Batch& batch, Lines& lines) {
   }
 }
 
-class Recorder final : public Sink, Destination {
+class CollectingSink final : public Sink, Destination {
  public:
-  Recorder(bool revised, std::vector<int> fields, std::shared_ptr<Lines> lines)
+  CollectingSink(bool revised, std::vector<int> fields, std::shared_ptr<Lines> lines)
       : revised_(revised), fields_(std::move(fields)), lines_(std::move(lines)) {}
 
   // So that the graph lets it have every pane.
@@ -90,7 +90,7 @@ Expectation::Expectation(std::string what, const Config& elements, const Shape& 
 }
 
 std::unique_ptr<Sink> Expectation::make_sink() const {
-  return std::make_unique<Recorder>(revised_, fields_, found_);
+  return std::make_unique<CollectingSink>(revised_, fields_, found_);
 }
 
 std::string Expectation::differences() const {

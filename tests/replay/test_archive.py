@@ -22,6 +22,8 @@ from support.replays import (
 from support.streaming import Running
 from support.workspace import step, to_table
 
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
 
 def pipe_in_parts(work, *parts):
     """One run, whose archive has a file for each part."""
@@ -81,6 +83,7 @@ def test_an_archive_elsewhere_outlives_the_state(work):
 
     assert len(archived(work, "payload", "raw/pipeline")) == 100
     replay(work)
+    replay(work)
     assert tables(work) == live
 
 
@@ -103,7 +106,9 @@ def test_a_missing_or_damaged_file_stops_a_replay(work):
         assert f"lacks the messages numbered {numbers}" in refused_replay(work)
         (work.path / "aside").rename(file)
 
-    middle.write_bytes(middle.read_bytes().replace(b"runs", b"ruin"))
+    damaged = bytearray(middle.read_bytes())
+    damaged[damaged.rindex(ZSTD_MAGIC) + 12] ^= 1
+    middle.write_bytes(damaged)
     assert middle.name in replay(work, status=1).stderr
     assert tables(work) == live
 
@@ -127,7 +132,11 @@ def test_only_a_retention_deletes_and_then_the_lost_time_cannot_be_replayed(work
     assert "Give a --from of" in refused_replay(work, "--runs", "all")
     assert "Give a --from of" in refused_replay(work, "--runs", "all", "--from", "2020-01-01")
     replay(work, "--runs", "all", "--from", "2998-01-01")
-    assert work.rows("SELECT id, points FROM balls ORDER BY id") == [(2020, 3), (2998, 2), (2999, 2)]
+    assert work.rows("SELECT id, points FROM balls ORDER BY id") == [
+        (2020, 3),
+        (2998, 2),
+        (2999, 2),
+    ]
 
 
 def test_a_total_for_all_time_cannot_be_replayed_without_the_beginning(work):

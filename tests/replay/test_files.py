@@ -191,7 +191,12 @@ def test_postgres_is_replaced_whole_or_by_range(loaded, postgres):
 
     def factors():
         assert database.rows("SELECT position FROM letters") == [(66,)]
-        return [n for (n,) in database.rows("SELECT max(points) / 6 AS n FROM balls GROUP BY id / 60 ORDER BY id / 60")]
+        return [
+            n
+            for (n,) in database.rows(
+                "SELECT max(points) / 6 AS n FROM balls GROUP BY id / 60 ORDER BY id / 60"
+            )
+        ]
 
     write(WRONG)
     loaded.run()

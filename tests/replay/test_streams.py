@@ -161,7 +161,9 @@ def test_a_replay_killed_after_its_checkpoint_is_finished_by_the_job(work, kafka
 def test_the_archive_has_each_message_once_as_it_came_through_kills(work, kafka):
     topic = kafka.new_topic()
     work.pipeline(read(topic), to_table("out"))
-    topic.publish([b"\xff{", None], key=b"\x00k", headers=[("a", b"1"), ("a", b"\xfe")], timestamp=5)
+    topic.publish(
+        [b"\xff{", None], key=b"\x00k", headers=[("a", b"1"), ("a", b"\xfe")], timestamp=5
+    )
     for start in range(0, 300, 100):
         job = Running(work)
         topic.publish(events(range(start, start + 100)))

@@ -23,9 +23,9 @@ constexpr Duration kTick{1};
 
 SchemaPtr event_schema() { return arrow::schema({arrow::field("time", arrow::int64())}); }
 
-class Recorder final : public Operator {
+class PaneLog final : public Operator {
  public:
-  Recorder(const int& action, std::vector<Scenario::Firing>& firings)
+  PaneLog(const int& action, std::vector<Scenario::Firing>& firings)
       : action_(action), firings_(firings) {}
 
   void process(int /*input*/, Batch batch, Output& out) override {
@@ -103,7 +103,7 @@ Scenario::Outcome Scenario::play() const {
   apply("Group", plan_group_by_key("Group", {{.shape = graph.shape(rows), .value = "time"}}));
   const StepId group = rows.step;
   apply("Record", {.outputs = {{"", graph.shape(rows)}},
-                   .parallel = [&] { return std::make_unique<Recorder>(action, outcome.firings); },
+                   .parallel = [&] { return std::make_unique<PaneLog>(action, outcome.firings); },
                    .reads_last_pane = reads_last_pane_});
   graph.write_dead_letters("Null", std::make_unique<NullSink>());
 

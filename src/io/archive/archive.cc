@@ -67,8 +67,8 @@ void stand_in_for_standard_input(const std::string& root) {
   const arrow::internal::FileDescriptor file(memfd_create("archive", 0));
   if (pwrite(file.fd(), head.data(), head.size(), 0) != std::ssize(head) ||
       dup2(file.fd(), STDIN_FILENO) < 0) {
-    throw JobError(message("cannot stand in for standard input: {}.",
-                           std::generic_category().message(errno)));
+    throw JobError(
+        message("cannot stand in for standard input: {}.", std::generic_category().message(errno)));
   }
 }
 

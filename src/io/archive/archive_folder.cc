@@ -24,7 +24,8 @@ std::string_view last_name_in(std::string_view path) { return path.substr(path.r
 std::vector<FileStatus> find_below(const std::string& folder, std::string_view pattern) {
   std::string glob;
   for (const char letter : folder) {
-    glob += std::string_view("*?[").contains(letter) ? std::string{'[', letter, ']'} : std::string{letter};
+    glob += std::string_view("*?[").contains(letter) ? std::string{'[', letter, ']'}
+                                                     : std::string{letter};
   }
   return find_files(message("{}/{}", glob, pattern));
 }

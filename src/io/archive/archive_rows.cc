@@ -60,7 +60,8 @@ ArrayPtr attributes_column(const Messages& chunk) {
   const auto names = std::make_shared<arrow::BinaryBuilder>();
   const auto values = std::make_shared<arrow::BinaryBuilder>();
   const auto pairs = std::make_shared<arrow::StructBuilder>(
-      type->field(0)->type(), pool, std::vector<std::shared_ptr<arrow::ArrayBuilder>>{names, values});
+      type->field(0)->type(), pool,
+      std::vector<std::shared_ptr<arrow::ArrayBuilder>>{names, values});
   arrow::ListBuilder lists(pool, pairs, type);
   must(lists.Reserve(std::ssize(chunk)));
   for (std::size_t index = 0; index < chunk.size(); ++index) {
@@ -88,9 +89,9 @@ const SchemaPtr& archive_schema() {
       required("arrival", timestamp_type()),
       arrow::field("published", timestamp_type()),
       arrow::field("key", arrow::binary()),
-      required("attributes",
-               arrow::list(required("element", arrow::struct_({required("name", arrow::binary()),
-                                                               required("value", arrow::binary())})))),
+      required("attributes", arrow::list(required(
+                                 "element", arrow::struct_({required("name", arrow::binary()),
+                                                            required("value", arrow::binary())})))),
       arrow::field("payload", arrow::binary()),
       arrow::field("chunk", arrow::binary()),
   });
@@ -133,13 +134,15 @@ ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording) {
                                 [&](std::int64_t index) { return recording.sequence + index; }),
           build_column<arrow::StringBuilder>(kSource, chunk,
                                              [&](auto) { return std::string_view(chunk.source); }),
-          build_column<Numbers>(kPosition, chunk, [&](auto index) { return chunk[index].position; }),
+          build_column<Numbers>(kPosition, chunk,
+                                [&](auto index) { return chunk[index].position; }),
           build_column<Times>(kArrival, chunk, [&](auto) { return micros(recording.next.time); }),
           build_column<Times>(kPublished, chunk,
                               [&](auto index) { return chunk[index].published.transform(micros); }),
           build_column<Bytes>(kKey, chunk, [&](auto index) { return view(chunk[index].key); }),
           attributes_column(chunk),
-          build_column<Bytes>(kPayload, chunk, [&](auto index) { return view(chunk[index].payload); }),
+          build_column<Bytes>(kPayload, chunk,
+                              [&](auto index) { return view(chunk[index].payload); }),
           build_column<Bytes>(kChunk, chunk, [&](auto index) {
             return index == 0 ? std::optional<std::string_view>(arrival) : std::nullopt;
           })});

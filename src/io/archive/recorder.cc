@@ -35,7 +35,8 @@ struct StagedFile {
 
 class ArchiveSink final : public Recorder, public Destination {
  public:
-  ArchiveSink(const TransientSource& source, ArchiveFolder folder, std::optional<Duration> retention)
+  ArchiveSink(const TransientSource& source, ArchiveFolder folder,
+              std::optional<Duration> retention)
       : source_(source), folder_(std::move(folder)), retention_(retention) {}
 
   std::string describe() const override { return message("files {}/*/*.parquet", folder_.path()); }

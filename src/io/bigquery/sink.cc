@@ -38,8 +38,9 @@ class BigQuerySink final : public OutboxSink {
 
   void rewrite(const Rewrite& rewrite) override {
     if (rewrite.rows.empty()) return OutboxSink::rewrite(rewrite);
-    throw PipelineError(message("a range cannot be replayed into {}. Leave out --from and --to.", label()),
-                        table().name);
+    throw PipelineError(
+        message("a range cannot be replayed into {}. Leave out --from and --to.", label()),
+        table().name);
   }
 
  private:
@@ -76,7 +77,8 @@ class BigQuerySink final : public OutboxSink {
     // A query takes a second and a further role, so none is made that cannot matter.
     const bool could_double = !context().inputs.empty() && !has_key() && !table().truncates();
     const bool could_lose = !context().inputs.empty() && table().rewrites();
-    if (!could_double && !could_lose && table().write_disposition != WriteDisposition::empty) return;
+    if (!could_double && !could_lose && table().write_disposition != WriteDisposition::empty)
+      return;
     Records records(*table_api_, id_);
     if (!records.table_has_rows()) return;
     check_rerun({.name = label(),

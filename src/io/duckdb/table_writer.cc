@@ -112,7 +112,10 @@ std::int64_t TableWriter::begin_run(sql::Connection& connection, Bookkeeping& bo
   } else if (!options_.table.rewritten_rows.empty() && !books.has_any_step_committed(table_)) {
     // DuckDB cannot alter a table once the transaction has deleted from it.
     fit_table(connection, books);
-    removed = connection.run(message("DELETE FROM {} WHERE {}", books.sql(table_), options_.table.rewritten_rows)).rows_changed();
+    removed = connection
+                  .run(message("DELETE FROM {} WHERE {}", books.sql(table_),
+                               options_.table.rewritten_rows))
+                  .rows_changed();
     books.forget_other_runs(table_);
   }
   if (rows == removed) {
@@ -162,7 +165,8 @@ arrow::FieldVector TableWriter::missing_columns(sql::Connection& connection,
   return missing;
 }
 
-void TableWriter::check_rewritten_rows(sql::Connection& connection, const Bookkeeping& books) const try {
+void TableWriter::check_rewritten_rows(sql::Connection& connection, const Bookkeeping& books) const
+    try {
   connection.prepare(message("FROM {} WHERE {}", books.sql(table_), options_.table.rewritten_rows));
 } catch (const sql::Error& error) {
   throw PipelineError(message("a range cannot be replayed into {}: {} Leave out --from and --to.",

@@ -129,8 +129,9 @@ std::optional<Difference> Warehouse::preview(const TableWriter& of,
     const auto first = std::ranges::find(epochs, writer->context().step, &Committable::step);
     if (writer->table().id() == of.table().id()) writer->apply(session, {first, 1});
   }
-  const Difference difference = existed ? difference_between(connection, "__millrace_before", rows, of.key())
-                                        : Difference{.added = count_of(connection, table)};
+  const Difference difference =
+      existed ? difference_between(connection, "__millrace_before", rows, of.key())
+              : Difference{.added = count_of(connection, table)};
   connection.run("ROLLBACK");
   // What the session has learnt is no longer true.
   rest();

@@ -42,10 +42,11 @@ class FileSink final : public RewritableSink {
   void rewrite(const Rewrite& rewrite) override {
     options_.write_disposition = WriteDisposition::rewrite;
     if (rewrite.rows.empty()) return;
-    throw PipelineError(message("a range cannot be replayed into {}, since files are replaced whole. "
-                                "Write those rows to a table, or leave out --from and --to.",
-                                names_.pattern()),
-                        options_.path);
+    throw PipelineError(
+        message("a range cannot be replayed into {}, since files are replaced whole. "
+                "Write those rows to a table, or leave out --from and --to.",
+                names_.pattern()),
+        options_.path);
   }
 
   void open(const SinkContext& context) override {

@@ -110,7 +110,9 @@ void require_all_read_again(const OccupiedTarget& target, const SinkContext& run
     if (before.fingerprint == kWatchedPath) watchers.insert(before.run_id);
   }
   for (const TakenInput& before : target.taken) {
-    const auto is_its_archive = [&](const Input& now) { return now.name == before.name && now.size == 0; };
+    const auto is_its_archive = [&](const Input& now) {
+      return now.name == before.name && now.size == 0;
+    };
     if (before.run_id == run.run_id || read_again.contains(&before) ||
         watchers.contains(before.run_id) || std::ranges::any_of(run.inputs, is_its_archive)) {
       continue;

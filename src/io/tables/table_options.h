@@ -26,7 +26,8 @@ struct TableOptions {
   bool has_key() const { return !key.empty(); }
   bool rewrites() const { return write_disposition == WriteDisposition::rewrite; }
   bool truncates() const {
-    return write_disposition == WriteDisposition::truncate || (rewrites() && rewritten_rows.empty());
+    return write_disposition == WriteDisposition::truncate ||
+           (rewrites() && rewritten_rows.empty());
   }
   /// For RewritableSink::rewrite().
   void rewrite(const Rewrite& rewrite);
