@@ -113,6 +113,15 @@ def test_a_missing_or_damaged_file_stops_a_replay(work):
     assert tables(work) == live
 
 
+def test_a_file_of_a_later_format_is_refused_as_such(work):
+    score(work, piped(), RIGHT)
+    work.run(input=lines(events([0])))
+    (file,) = archive_files(work)
+    work.sql(rf"COPY (SELECT 1 AS novelty, '\x02'::BLOB AS chunk) TO '{file}'", ":memory:")
+
+    assert "has format 2, and this release reads format 1" in replay(work, status=1).stderr
+
+
 def test_only_a_retention_deletes_and_then_the_lost_time_cannot_be_replayed(work):
     def run(year):
         return work.run(input=json.dumps({"id": year, "ts": f"{year}-01-01T00:00:00Z", "runs": 1}))

@@ -33,6 +33,12 @@ def differences(work, *flags):
     return {sink: counts for sink, _, *counts in rows}
 
 
+def send_letters(work, sink):
+    """With no sink, they go to the state folder."""
+    text = (work.path / "pipeline.yaml").read_text().partition("dead_letters:")[0]
+    work.write("pipeline.yaml", text + (f"dead_letters: {json.dumps(sink)}" if sink else ""))
+
+
 @pytest.fixture
 def loaded(work):
     work.write("in/a.json", lines(events(range(180))))
@@ -178,13 +184,68 @@ def test_a_dry_run_counts_and_changes_nothing(loaded):
     assert (loaded.path / ".millrace/pipeline/checkpoint").read_bytes() == checkpoint
 
 
+@pytest.mark.parametrize("kind", ["Parquet", "Json", "Csv"])
+def test_a_dry_run_compares_files_and_the_letters_in_the_state_folder(loaded, kind):
+    def write(formula, check):
+        loaded.pipeline(
+            read(),
+            step("Validate", rules=[{"check": check, "reason": "unwanted"}]),
+            step("MapToFields", fields={"id": "id", "note": f"({formula}) || chr(10) || ','"}),
+            step(f"WriteTo{kind}", name="Write", path="out/rows"),
+        )
+        send_letters(loaded, None)
+
+    write("runs", "id > 1")
+    loaded.run(status=3)
+    write("runs + (id >= 175)::INT", "id NOT IN (1, 7, 14)")
+    assert differences(loaded) == {"Write": ["6", "0", "7"], "dead_letters": ["2", "0", "1"]}
+
+
+def test_a_dry_run_on_postgres_counts_and_uses_up_no_serial_number(loaded, postgres):
+    database = postgres.new_database()
+    database.execute("CREATE TABLE t (n serial, id bigint, ts timestamptz, points bigint)")
+
+    def write(formula, check, **more):
+        loaded.pipeline(
+            read(),
+            step("Filter", keep=check),
+            step("MapToFields", fields={"id": "id", "ts": "ts", "points": formula} | more),
+            step("WriteToPostgres", name="Write", url=database.url, table="t", key="ts"),
+        )
+
+    write("runs", "id <> 0")
+    loaded.run()
+    write("runs + (id >= 175)::INT", "id NOT IN (7, 14)", remark="if(id = 3, 'new', NULL)")
+    assert differences(loaded)["Write"] == ["1", "6", "2"]
+    assert differences(loaded, "--from", time_of(120))["Write"] == ["0", "5", "0"]
+    assert database.rows("SELECT count(*), nextval('t_n_seq') FROM t") == [(179, 180)]
+
+
+def test_bigquery_is_replaced_whole(loaded, bigquery):
+    dataset = bigquery.new_dataset()
+
+    def write(formula):
+        loaded.pipeline(
+            read(),
+            step("MapToFields", fields={"ts": "ts", "points": formula}),
+            step("WriteToBigQuery", table=dataset.table("t")),
+        )
+
+    write(WRONG)
+    loaded.run()
+    write(RIGHT)
+    assert "a range cannot be replayed" in refused_replay(loaded, "--from", time_of(60))
+    replay(loaded)
+    points = [row["points"] for row in dataset.sql("SELECT points FROM {}.t")]
+    assert sorted(points) == sorted(2 * (second % 7) for second in range(180))
+
+
 def test_postgres_is_replaced_whole_or_by_range(loaded, postgres):
     database = postgres.new_database()
 
     def write(formula):
         score(loaded, read(), formula, sink=to_postgres, check="id <> 65")
-        text = (loaded.path / "pipeline.yaml").read_text().partition("dead_letters:")[0]
-        loaded.write("pipeline.yaml", f"{text}dead_letters: {json.dumps(to_postgres('letters'))}")
+        send_letters(loaded, to_postgres("letters"))
 
     def to_postgres(table, **config):
         return step("WriteToPostgres", url=database.url, table=table, **config)

@@ -158,9 +158,9 @@ Timestamp last_arrival_in(const arrow::RecordBatch& rows) {
 }
 
 std::optional<Arrival> chunk_beginning_at(const arrow::RecordBatch& rows, std::int64_t row) {
-  const auto& chunks = column_at<arrow::BinaryArray>(rows, kChunk);
-  if (chunks.IsNull(row)) return std::nullopt;
-  ByteReader in(chunks.GetView(row));
+  const auto chunks = std::dynamic_pointer_cast<arrow::BinaryArray>(rows.GetColumnByName("chunk"));
+  if (!chunks || chunks->IsNull(row)) return std::nullopt;
+  ByteReader in(chunks->GetView(row));
   return Arrival::read(in);
 }
 

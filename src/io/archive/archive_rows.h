@@ -22,7 +22,8 @@ ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording);
 ArchiveFile extent_of(const arrow::RecordBatch& rows);
 Timestamp last_arrival_in(const arrow::RecordBatch& rows);
 
-/// How the chunk came that begins at `row`. Nothing if none begins there.
+/// How the chunk came that begins at `row`. Nothing if none begins there. It takes rows with
+/// any columns, and throws JobError if they are an archive of another format.
 std::optional<Arrival> chunk_beginning_at(const arrow::RecordBatch& rows, std::int64_t row);
 /// Adds the message at `row` and the rest of its chunk, as far as they go. Returns the next row.
 std::int64_t take_messages(const arrow::RecordBatch& rows, std::int64_t row, Messages& chunk);

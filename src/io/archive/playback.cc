@@ -20,12 +20,11 @@ class ChunkReader {
  public:
   ChunkReader(const ArchiveFile& file, std::int64_t batch_bytes)
       : parquet_(open_stored(file.path), file.path) {
-    if (describe(*parquet_.schema()) == describe(*archive_schema()) &&
-        parquet_.rows() == file.count) {
-      parquet_.start_at(0, batch_bytes);
-      rows_ = parquet_.next();
-    }
-    if (!rows_ || extent_of(*rows_).first != file.first || !next()) {
+    parquet_.start_at(0, batch_bytes);
+    rows_ = parquet_.next();
+    // next() checks the format, so it comes first: another format may have other columns.
+    if (!next() || describe(*parquet_.schema()) != describe(*archive_schema()) ||
+        parquet_.rows() != file.count || extent_of(*rows_).first != file.first) {
       throw JobError(
           message("{} does not hold what its name says. Restore it from a backup.", file.path));
     }

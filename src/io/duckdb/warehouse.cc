@@ -10,7 +10,7 @@
 
 #include "host/disk.h"
 #include "host/log.h"
-#include "io/duckdb/difference.h"
+#include "io/tables/difference.h"
 
 namespace millrace {
 
@@ -118,9 +118,7 @@ std::optional<Difference> Warehouse::preview(const TableWriter& of,
   Session& session = hold(run());
   sql::Connection& connection = session.connection();
   const std::string table = session.books().sql(of.table());
-  // A letter is the same letter whenever it failed.
-  const std::string rows = message("(SELECT * {} FROM {})",
-                                   of.context().dead_letters ? "EXCLUDE (failed_at)" : "", table);
+  const std::string rows = compared_rows(table, of.context().dead_letters);
   const bool existed = session.books().exists(of.table());
   connection.run("BEGIN");
   if (existed) connection.run("CREATE TEMPORARY TABLE __millrace_before AS FROM " + rows);

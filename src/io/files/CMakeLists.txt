@@ -1,1 +1,1 @@
-millrace_folder(files USES formats graph reruns spool)
+millrace_folder(files USES formats graph reruns spool tables)

@@ -49,6 +49,10 @@ class FileSink final : public RewritableSink {
         options_.path);
   }
 
+  std::optional<Difference> preview(std::span<const Committable> epochs) override {
+    return files_->preview(epochs, options_.encoding);
+  }
+
   void open(const SinkContext& context) override {
     files_.emplace(names_, options_.write_disposition, context);
     disk_ = context.disk;

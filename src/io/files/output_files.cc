@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "host/disk.h"
+#include "io/files/file_difference.h"
 #include "io/reruns/input_names.h"
 #include "millrace/bytes.h"
 
@@ -81,6 +82,18 @@ Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows, st
   Prepared prepared{.token = Token{has_file, rows, is_last}.bytes(), .bytes = bytes};
   if (has_file) prepared.to_sync = {waiting(epoch), context_.staging};
   return prepared;
+}
+
+std::optional<Difference> OutputFiles::preview(std::span<const Committable> epochs,
+                                               const Encoding& encoding) const {
+  std::vector<std::string> before;
+  for (const auto& [writer, earlier] : earlier_writers()) before.append_range(earlier.files);
+  std::vector<std::string> after;
+  for (const Committable& epoch : epochs) {
+    if (epoch.step != context_.step || !Token::of(epoch).has_file) continue;
+    after.push_back(waiting(epoch.epoch));
+  }
+  return difference_of_files(before, after, encoding, context_);
 }
 
 std::vector<CommitCount> OutputFiles::commit(std::span<const Committable> epochs) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/sink.h"
+#include "graph/rewritable.h"
 #include "io/files/output_names.h"
 #include "io/files/output_record.h"
 
@@ -30,6 +30,10 @@ class OutputFiles final : public Destination {
   /// For an epoch whose file, if it has one, is closed.
   Prepared prepared(Epoch epoch, bool has_file, std::int64_t rows, std::int64_t bytes,
                     bool is_last) const;
+
+  /// What committing the first epoch of a replay would do.
+  std::optional<Difference> preview(std::span<const Committable> epochs,
+                                    const Encoding& encoding) const;
 
   std::vector<CommitCount> commit(std::span<const Committable> epochs) override;
 

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "io/postgres/difference.h"
 #include "io/postgres/loader.h"
 #include "io/postgres/target.h"
 #include "io/tables/outbox_sink.h"
@@ -37,6 +38,26 @@ class PostgresSink final : public OutboxSink {
     outbox().settle(epochs, outcome.committed, std::move(outcome.refused));
     if (replaced_ == 0) return {};
     return {{context().step, "replaced", std::exchange(replaced_, 0)}};
+  }
+
+  // The rows go to a scratch table, so the real one's readers never wait.
+  std::optional<Difference> preview(std::span<const Committable> epochs) override {
+    const std::unique_ptr<Connection> connection = session();
+    Target target(*connection, name_, context());
+    create_missing(target);
+    const std::string before = rewritten_rows(target);
+    target.use_scratch_like(before);
+    const std::vector<Column> columns = fit_columns(target);
+    std::vector<RefusedRow> refused;
+    Loader(*connection, target.sql(), columns, *schema(), table())
+        .load(outbox(),
+              outbox().parts(*std::ranges::find(epochs, context().step, &Committable::step)),
+              refused);
+    Comparison comparison{before, target.sql(), {}, context().dead_letters};
+    for (const std::string& field : table().key) {
+      comparison.key.push_back(columns[field_index(*schema(), field)].name);
+    }
+    return comparison.run(*connection);
   }
 
   void rest() override { idle_.reset(); }
@@ -128,6 +149,17 @@ class PostgresSink final : public OutboxSink {
       }
     }
     return fitted.size() == matches.size() ? fitted : fit_columns(target);
+  }
+
+  /// What to put after FROM for the rows that a replay removes, without the table's own columns.
+  std::string rewritten_rows(Target& target) const {
+    const std::vector<Column> stored = target.columns();
+    std::vector<std::string> names;
+    for (const std::optional<std::size_t> column : match(target, stored)) {
+      if (column) names.push_back(stored[*column].name);
+    }
+    return message("(SELECT {} FROM {} WHERE {})", for_each_name(names, "#"), target.sql(),
+                   table().truncates() ? "true" : table().rewritten_rows);
   }
 
   /// Makes way for the run's first rows, and counts the rows that it removes.

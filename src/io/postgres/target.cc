@@ -110,6 +110,12 @@ std::int64_t Target::remove(const std::string& condition) {
               condition)));
 }
 
+void Target::use_scratch_like(const std::string& rows) {
+  sql_ = "pg_temp.millrace_scratch";
+  connection_->run(
+      message("CREATE TABLE {} AS SELECT * FROM {} AS stored WITH NO DATA", sql_, rows));
+}
+
 void Target::create_records() {
   if (has_records_) return;
   lock(progress_);

@@ -31,6 +31,10 @@ class Target {
   std::int64_t truncate();
   std::int64_t remove(const std::string& condition);
 
+  /// From now on it stands for an empty temporary table with the columns of `rows`, which is what
+  /// to put after FROM. That has no constraint, trigger or default of the real one.
+  void use_scratch_like(const std::string& rows);
+
   /// The last epoch that this sink has committed in this run, or 0.
   Epoch epoch() const { return epoch_; }
   /// Whether this or another sink has committed to the table in this run.
