@@ -107,6 +107,27 @@ def test_a_range_is_widened_to_whole_windows_and_takes_its_own_dead_letters(load
     ]
 
 
+def test_a_range_replaces_its_own_dead_letters_in_the_state_folder(loaded):
+    def write(check):
+        score(loaded, read(), RIGHT, check=check)
+        send_letters(loaded, None)
+
+    def letters():
+        return loaded.sql("FROM '.millrace/pipeline/dead_letters/*.parquet' ORDER BY position")
+
+    write("id % 60 <> 5")
+    loaded.run(status=3)
+    first, _, last = letters()
+
+    write("id % 60 NOT IN (7, 8)")
+    minute = "--from", time_of(60), "--to", time_of(120)
+    assert differences(loaded, *minute)["dead_letters"] == ["2", "0", "1"]
+    for _ in range(2):
+        replay(loaded, *minute, status=3)
+        assert [letter["position"] for letter in letters()] == [6, 68, 69, 126]
+        assert letters()[::3] == [first, last]
+
+
 def test_a_range_of_sliding_windows_replaces_each_that_it_touches(loaded):
     def slide(formula):
         windowing = {"type": "sliding", "size": "60s", "period": "30s"}

@@ -41,12 +41,8 @@ class FileSink final : public RewritableSink {
 
   void rewrite(const Rewrite& rewrite) override {
     options_.write_disposition = WriteDisposition::rewrite;
-    if (rewrite.rows.empty()) return;
-    throw PipelineError(
-        message("a range cannot be replayed into {}, since files are replaced whole. "
-                "Write those rows to a table, or leave out --from and --to.",
-                names_.pattern()),
-        options_.path);
+    rewritten_rows_ = rewrite.rows;
+    if (files_) files_->confine_rewrite(rewritten_rows_);
   }
 
   std::optional<Difference> preview(std::span<const Committable> epochs) override {
@@ -54,7 +50,8 @@ class FileSink final : public RewritableSink {
   }
 
   void open(const SinkContext& context) override {
-    files_.emplace(names_, options_.write_disposition, context);
+    if (!rewritten_rows_.empty()) check_range(context);
+    files_.emplace(names_, options_.write_disposition, context).confine_rewrite(rewritten_rows_);
     disk_ = context.disk;
     epoch_ = context.next_epoch;
     dead_letters_ = context.dead_letters;
@@ -101,6 +98,16 @@ class FileSink final : public RewritableSink {
   }
 
  private:
+  // Readers may have taken other files away, but a store of dead letters is the job's own.
+  void check_range(const SinkContext& context) const {
+    if (context.dead_letters && !lines_ && !is_object_path(options_.path)) return;
+    throw PipelineError(
+        message("a range cannot be replayed into {}, since files are replaced whole. "
+                "Write those rows to a table, or leave out --from and --to.",
+                names_.pattern()),
+        options_.path);
+  }
+
   void start_file() {
     has_files_ = true;
     file_ = disk_->create(files_->stage(epoch_));
@@ -117,6 +124,7 @@ class FileSink final : public RewritableSink {
   /// Empty for Parquet.
   std::optional<LineEncoder> lines_;
 
+  std::string rewritten_rows_;
   std::optional<OutputFiles> files_;
   Disk* disk_ = nullptr;
   bool dead_letters_ = false;

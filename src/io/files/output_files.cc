@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "host/disk.h"
-#include "io/files/file_difference.h"
+#include "io/files/file_queries.h"
 #include "io/reruns/input_names.h"
 #include "millrace/bytes.h"
 
@@ -86,14 +86,12 @@ Prepared OutputFiles::prepared(Epoch epoch, bool has_file, std::int64_t rows, st
 
 std::optional<Difference> OutputFiles::preview(std::span<const Committable> epochs,
                                                const Encoding& encoding) const {
-  std::vector<std::string> before;
-  for (const auto& [writer, earlier] : earlier_writers()) before.append_range(earlier.files);
   std::vector<std::string> after;
   for (const Committable& epoch : epochs) {
     if (epoch.step != context_.step || !Token::of(epoch).has_file) continue;
     after.push_back(waiting(epoch.epoch));
   }
-  return difference_of_files(before, after, encoding, context_);
+  return difference_of_files(earlier_files(), rewritten_rows_, after, encoding, context_);
 }
 
 std::vector<CommitCount> OutputFiles::commit(std::span<const Committable> epochs) {
@@ -149,6 +147,12 @@ std::map<std::string, OutputFiles::Earlier> OutputFiles::earlier_writers() const
   return writers;
 }
 
+std::vector<std::string> OutputFiles::earlier_files() const {
+  std::vector<std::string> files;
+  for (const auto& [writer, earlier] : earlier_writers()) files.append_range(earlier.files);
+  return files;
+}
+
 void OutputFiles::check_new_run() const {
   OccupiedTarget target{.name = names_.pattern(),
                         .disposition = disposition_,
@@ -163,6 +167,11 @@ void OutputFiles::check_new_run() const {
 }
 
 void OutputFiles::make_way() {
+  if (!rewritten_rows_.empty()) {
+    replaced_ +=
+        remove_from_parquet(earlier_files(), rewritten_rows_, names_.staged(writer_, 0), context_);
+    return place_->sync(names_.folder());
+  }
   const bool truncates =
       disposition_ == WriteDisposition::truncate || disposition_ == WriteDisposition::rewrite;
   const auto is_read_again = [&](const std::vector<TakenInput>& taken) {

@@ -31,6 +31,8 @@ class OutputFiles final : public Destination {
   Prepared prepared(Epoch epoch, bool has_file, std::int64_t rows, std::int64_t bytes,
                     bool is_last) const;
 
+  /// Has a replay's first commit remove just these rows of the earlier files, which are Parquet.
+  void confine_rewrite(std::string rows) { rewritten_rows_ = std::move(rows); }
   /// What committing the first epoch of a replay would do.
   std::optional<Difference> preview(std::span<const Committable> epochs,
                                     const Encoding& encoding) const;
@@ -45,6 +47,7 @@ class OutputFiles final : public Destination {
   };
 
   std::map<std::string, Earlier> earlier_writers() const;
+  std::vector<std::string> earlier_files() const;
   void check_new_run() const;
   std::string waiting(Epoch epoch) const;
   OutputRoute route_of(Epoch epoch) const;
@@ -53,6 +56,7 @@ class OutputFiles final : public Destination {
 
   OutputNames names_;
   WriteDisposition disposition_;
+  std::string rewritten_rows_;
   SinkContext context_;
   Disk* disk_;
   std::unique_ptr<OutputPlace> place_;
