@@ -11,9 +11,10 @@
 #include "engine/vitals.h"
 
 namespace millrace {
-namespace {
 
 using Purpose = Round::Purpose;
+
+namespace {
 
 Batch without(const Batch& batch, const std::vector<Rejection>& rejections) {
   if (rejections.empty()) return batch;

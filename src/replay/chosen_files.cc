@@ -62,7 +62,7 @@ ChosenFiles choose_files(const ArchiveFolder& folder, const Manifest::SourceReco
     const std::int64_t wanted = before.run == files[index].run ? before.end() : 0;
     if (files[index].first != wanted) refuse_gap(folder, wanted, files[index].first);
   }
-  const bool is_whole = files.front().first == 0 && !(lost_a_run && runs == Runs::all);
+  const bool is_whole = files.front().first == 0 && (!lost_a_run || runs != Runs::all);
   files.pop_back();
   if (is_whole) return {std::move(files), recording};
   const Timestamp gone_until =

@@ -51,7 +51,7 @@ Manifest finish_commits(const Graph& graph, const JobOptions& options, Window ra
   // It holds the lock on the state folder.
   LocalRunner runner(graph, options);
   const StateFolder folder(local_disk(), options.state_folder);
-  const Manifest stored = folder.read_manifest().value_or(Manifest{});
+  Manifest stored = folder.read_manifest().value_or(Manifest{});
   if (!has_rows_at_stake(graph, stored, range)) {
     commit_to_archives(graph, folder, stored);
     return stored;
