@@ -4,12 +4,13 @@
 #include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/array/builder_binary.h>
-#include <arrow/array/builder_nested.h>
 #include <arrow/array/builder_primitive.h>
 #include <arrow/array/builder_time.h>
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 #include <parquet/properties.h>
 
+#include "base/units.h"
 #include "host/status.h"
 
 namespace millrace {
@@ -44,35 +45,36 @@ template <class Builder>
 ArrayPtr build_column(Place place, const Messages& chunk, const auto& value_of) {
   Builder builder(archive_schema()->field(place)->type(), arrow::default_memory_pool());
   must(builder.Reserve(std::ssize(chunk)));
-  if constexpr (std::is_same_v<Builder, arrow::BinaryBuilder>) {
-    if (place == kPayload) must(builder.ReserveData(chunk.byte_size()));
+  if constexpr (std::is_base_of_v<arrow::BinaryBuilder, Builder>) {
+    std::size_t bytes = 0;
+    for (std::size_t index = 0; index < chunk.size(); ++index) {
+      if (const std::optional value{value_of(index)}) bytes += value->size();
+    }
+    must(builder.ReserveData(bytes));
   }
   for (std::size_t index = 0; index < chunk.size(); ++index) {
     const std::optional value{value_of(index)};
-    must(value ? builder.Append(*value) : builder.AppendNull());
+    value ? builder.UnsafeAppend(*value) : builder.UnsafeAppendNull();
   }
   return must(builder.Finish());
 }
 
 ArrayPtr attributes_column(const Messages& chunk) {
-  arrow::MemoryPool* pool = arrow::default_memory_pool();
-  const TypePtr& type = archive_schema()->field(kAttributes)->type();
-  const auto names = std::make_shared<arrow::BinaryBuilder>();
-  const auto values = std::make_shared<arrow::BinaryBuilder>();
-  const auto pairs = std::make_shared<arrow::StructBuilder>(
-      type->field(0)->type(), pool,
-      std::vector<std::shared_ptr<arrow::ArrayBuilder>>{names, values});
-  arrow::ListBuilder lists(pool, pairs, type);
-  must(lists.Reserve(std::ssize(chunk)));
+  arrow::BinaryBuilder names;
+  arrow::BinaryBuilder values;
+  std::vector<std::int32_t> offsets(chunk.size() + 1);
   for (std::size_t index = 0; index < chunk.size(); ++index) {
-    must(lists.Append());
     for (const auto& [name, value] : chunk.attributes(index)) {
-      must(pairs->Append());
-      must(names->Append(chunk.view(name)));
-      must(values->Append(chunk.view(value)));
+      must(names.Append(chunk.view(name)));
+      must(values.Append(chunk.view(value)));
     }
+    offsets[index + 1] = static_cast<std::int32_t>(chunk[index].attributes_end);
   }
-  return must(lists.Finish());
+  const TypePtr& type = archive_schema()->field(kAttributes)->type();
+  const auto pairs = must(arrow::StructArray::Make({must(names.Finish()), must(values.Finish())},
+                                                   type->field(0)->type()->fields()));
+  return std::make_shared<arrow::ListArray>(type, std::ssize(chunk),
+                                            arrow::Buffer::FromVector(std::move(offsets)), pairs);
 }
 
 }  // namespace
@@ -99,10 +101,13 @@ const SchemaPtr& archive_schema() {
 }
 
 // Dictionaries and statistics of payloads would cost as much as compressing them, to no end.
+// A page of version 2 is compressed without being copied first, and a small one stays in the cache.
 std::shared_ptr<parquet::WriterProperties> archive_encoding() {
   parquet::WriterProperties::Builder properties;
   properties.compression(arrow::Compression::ZSTD)
       ->compression_level(1)
+      ->data_page_version(parquet::ParquetDataPageVersion::V2)
+      ->data_pagesize(kMiB / 4)
       ->enable_page_checksum()
       ->disable_write_page_index()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)

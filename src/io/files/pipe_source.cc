@@ -29,6 +29,9 @@ class PipeSource final : public TransientSource {
     const Origin& origin = chunk.origin;
     const auto messages = std::make_shared<Messages>();
     messages->source = origin.source;
+    std::size_t bytes = header_->size();
+    for (const Origin::Record& record : origin.records) bytes += record.raw.size();
+    messages->reserve(origin.records.size(), bytes / (origin.records.size() + 1), 2 * bytes);
     for (const Origin::Record& record : origin.records) {
       messages->add({.payload = messages->keep(record.raw),
                      .position = origin.first_position + record.position});
