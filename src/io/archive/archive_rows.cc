@@ -1,5 +1,7 @@
 #include "io/archive/archive_rows.h"
 
+#include <utility>
+
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
@@ -16,24 +18,28 @@
 namespace millrace {
 namespace {
 
-enum Place : std::uint8_t {
-  kRun,
-  kSequence,
-  kSource,
-  kPosition,
-  kArrival,
-  kPublished,
-  kKey,
-  kAttributes,
-  kPayload,
-  kChunk,
+enum class Place : std::uint8_t {
+  run,
+  sequence,
+  source,
+  position,
+  arrival,
+  published,
+  key,
+  attributes,
+  payload,
+  chunk,
 };
+
+const arrow::Field& field_at(Place place) {
+  return *archive_schema()->field(std::to_underlying(place));
+}
 
 std::int64_t micros(Timestamp time) { return time.time_since_epoch().count(); }
 
 template <class Array>
 const Array& column_at(const arrow::RecordBatch& rows, Place place) {
-  return static_cast<const Array&>(*rows.columns()[place]);
+  return static_cast<const Array&>(*rows.columns()[std::to_underlying(place)]);
 }
 
 Timestamp time_at(const arrow::RecordBatch& rows, Place place, std::int64_t row) {
@@ -43,7 +49,7 @@ Timestamp time_at(const arrow::RecordBatch& rows, Place place, std::int64_t row)
 /// `value_of(index)` for each message, which may be optional.
 template <class Builder>
 ArrayPtr build_column(Place place, const Messages& chunk, const auto& value_of) {
-  Builder builder(archive_schema()->field(place)->type(), arrow::default_memory_pool());
+  Builder builder(field_at(place).type(), arrow::default_memory_pool());
   must(builder.Reserve(std::ssize(chunk)));
   if constexpr (std::is_base_of_v<arrow::BinaryBuilder, Builder>) {
     std::size_t bytes = 0;
@@ -70,7 +76,7 @@ ArrayPtr attributes_column(const Messages& chunk) {
     }
     offsets[index + 1] = static_cast<std::int32_t>(chunk[index].attributes_end);
   }
-  const TypePtr& type = archive_schema()->field(kAttributes)->type();
+  const TypePtr& type = field_at(Place::attributes).type();
   const auto pairs = must(arrow::StructArray::Make({must(names.Finish()), must(values.Finish())},
                                                    type->field(0)->type()->fields()));
   return std::make_shared<arrow::ListArray>(type, std::ssize(chunk),
@@ -114,9 +120,9 @@ std::shared_ptr<parquet::WriterProperties> archive_encoding() {
       ->disable_statistics()
       ->disable_dictionary()
       ->enable_dictionary("source");
-  for (const Place place : {kRun, kSequence, kPosition, kArrival, kPublished}) {
-    properties.encoding(archive_schema()->field(place)->name(),
-                        parquet::Encoding::DELTA_BINARY_PACKED);
+  for (const Place place :
+       {Place::run, Place::sequence, Place::position, Place::arrival, Place::published}) {
+    properties.encoding(field_at(place).name(), parquet::Encoding::DELTA_BINARY_PACKED);
   }
   return properties.build();
 }
@@ -134,32 +140,34 @@ ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording) {
   return arrow::RecordBatch::Make(
       archive_schema(), std::ssize(chunk),
       arrow::ArrayVector{
-          build_column<Times>(kRun, chunk, [&](auto) { return micros(recording.run); }),
-          build_column<Numbers>(kSequence, chunk,
+          build_column<Times>(Place::run, chunk, [&](auto) { return micros(recording.run); }),
+          build_column<Numbers>(Place::sequence, chunk,
                                 [&](std::int64_t index) { return recording.sequence + index; }),
-          build_column<arrow::StringBuilder>(kSource, chunk,
+          build_column<arrow::StringBuilder>(Place::source, chunk,
                                              [&](auto) { return std::string_view(chunk.source); }),
-          build_column<Numbers>(kPosition, chunk,
+          build_column<Numbers>(Place::position, chunk,
                                 [&](auto index) { return chunk[index].position; }),
-          build_column<Times>(kArrival, chunk, [&](auto) { return micros(recording.next.time); }),
-          build_column<Times>(kPublished, chunk,
+          build_column<Times>(Place::arrival, chunk,
+                              [&](auto) { return micros(recording.next.time); }),
+          build_column<Times>(Place::published, chunk,
                               [&](auto index) { return chunk[index].published.transform(micros); }),
-          build_column<Bytes>(kKey, chunk, [&](auto index) { return view(chunk[index].key); }),
+          build_column<Bytes>(Place::key, chunk,
+                              [&](auto index) { return view(chunk[index].key); }),
           attributes_column(chunk),
-          build_column<Bytes>(kPayload, chunk,
+          build_column<Bytes>(Place::payload, chunk,
                               [&](auto index) { return view(chunk[index].payload); }),
-          build_column<Bytes>(kChunk, chunk, [&](auto index) {
+          build_column<Bytes>(Place::chunk, chunk, [&](auto index) {
             return index == 0 ? std::optional<std::string_view>(arrival) : std::nullopt;
           })});
 }
 
 ArchiveFile extent_of(const arrow::RecordBatch& rows) {
-  return {time_at(rows, kRun, 0), column_at<arrow::Int64Array>(rows, kSequence).Value(0),
-          rows.num_rows()};
+  return {time_at(rows, Place::run, 0),
+          column_at<arrow::Int64Array>(rows, Place::sequence).Value(0), rows.num_rows()};
 }
 
 Timestamp last_arrival_in(const arrow::RecordBatch& rows) {
-  return time_at(rows, kArrival, rows.num_rows() - 1);
+  return time_at(rows, Place::arrival, rows.num_rows() - 1);
 }
 
 std::optional<Arrival> chunk_beginning_at(const arrow::RecordBatch& rows, std::int64_t row) {
@@ -170,12 +178,12 @@ std::optional<Arrival> chunk_beginning_at(const arrow::RecordBatch& rows, std::i
 }
 
 std::int64_t take_messages(const arrow::RecordBatch& rows, std::int64_t row, Messages& chunk) {
-  const auto& chunks = column_at<arrow::BinaryArray>(rows, kChunk);
-  const auto& positions = column_at<arrow::Int64Array>(rows, kPosition);
-  const auto& published = column_at<arrow::TimestampArray>(rows, kPublished);
-  const auto& keys = column_at<arrow::BinaryArray>(rows, kKey);
-  const auto& payloads = column_at<arrow::BinaryArray>(rows, kPayload);
-  const auto& attributes = column_at<arrow::ListArray>(rows, kAttributes);
+  const auto& chunks = column_at<arrow::BinaryArray>(rows, Place::chunk);
+  const auto& positions = column_at<arrow::Int64Array>(rows, Place::position);
+  const auto& published = column_at<arrow::TimestampArray>(rows, Place::published);
+  const auto& keys = column_at<arrow::BinaryArray>(rows, Place::key);
+  const auto& payloads = column_at<arrow::BinaryArray>(rows, Place::payload);
+  const auto& attributes = column_at<arrow::ListArray>(rows, Place::attributes);
   const auto& pairs = static_cast<const arrow::StructArray&>(*attributes.values());
   const auto& names = static_cast<const arrow::BinaryArray&>(*pairs.field(0));
   const auto& values = static_cast<const arrow::BinaryArray&>(*pairs.field(1));
@@ -183,8 +191,8 @@ std::int64_t take_messages(const arrow::RecordBatch& rows, std::int64_t row, Mes
     return column.IsNull(row) ? std::nullopt : std::optional(chunk.keep(column.GetView(row)));
   };
 
-  chunk.source = column_at<arrow::StringArray>(rows, kSource).GetView(row);
-  chunk.arrival = time_at(rows, kArrival, row);
+  chunk.source = column_at<arrow::StringArray>(rows, Place::source).GetView(row);
+  chunk.arrival = time_at(rows, Place::arrival, row);
   do {
     Messages::Message taken{keep(payloads), keep(keys), positions.Value(row)};
     if (published.IsValid(row)) taken.published = Timestamp(Duration(published.Value(row)));
@@ -192,7 +200,8 @@ std::int64_t take_messages(const arrow::RecordBatch& rows, std::int64_t row, Mes
     for (int pair = attributes.value_offset(row); pair < attributes.value_offset(row + 1); ++pair) {
       chunk.add_attribute(names.GetView(pair), values.GetView(pair));
     }
-  } while (++row < rows.num_rows() && chunks.IsNull(row));
+    ++row;
+  } while (row < rows.num_rows() && chunks.IsNull(row));
   return row;
 }
 
