@@ -5,8 +5,8 @@
 
 namespace millrace {
 
-/// The allocator keeps freed memory for a while, which is faster, but can come to as much again as
-/// is in use. While this lives, it keeps none whenever the process is near its budget.
+/// While this lives, the allocator trades memory for speed only as far as the budget allows: it
+/// uses huge pages while there is ample room, and keeps no freed memory when near the budget.
 class MemoryWatch {
  public:
   explicit MemoryWatch(std::int64_t budget);
