@@ -57,12 +57,18 @@ Intake::Intake(const Graph& graph, Replay* replay) : graph_(graph), replay_(repl
   }
 }
 
+void Intake::restore_watermarks(const Manifest& resumed) {
+  for (Feed& feed : feeds_) {
+    const auto stored = resumed.sources.find(graph_.steps()[feed.id].name);
+    if (stored != resumed.sources.end()) feed.watermarks.restore(stored->second.watermarks);
+  }
+}
+
 void Intake::open(const Manifest& resumed, std::int64_t chunk_bytes) {
   is_open_ = true;
   for (Feed& feed : feeds_) {
     const auto stored = resumed.sources.find(graph_.steps()[feed.id].name);
     const bool known = stored != resumed.sources.end();
-    if (known) feed.watermarks.restore(stored->second.watermarks);
     const bool is_archived = std::get<Step::Read>(graph_.steps()[feed.id].work).recorder != nullptr;
     if (known && is_archived && !stored->second.recording.empty()) {
       feed.recording = Recording::of(stored->second.recording);
@@ -223,12 +229,17 @@ void Intake::stamp_rows(Feed& feed, Round& round) {
   if (!decoded.event_times.empty()) batch.event_times = share(std::move(decoded.event_times));
 
   StepOutput out(step, yield, round.now);
-  Batch dated = without(batch, reading.undated);
-  out.verdicts().accepted = dated.size();
-  if (replay_ != nullptr) replay_->note(dated);
+  if (replay_ != nullptr) replay_->note(without(batch, reading.undated));
+  release_records(batch, std::move(reading.undated), std::move(decoded.failures), out);
+}
+
+void release_records(const Batch& rows, std::vector<Rejection> undated,
+                     std::vector<Rejection> failures, Output& out) {
+  Batch dated = without(rows, undated);
+  out.verdicts().accepted += dated.size();
   out.emit(std::move(dated));
-  out.reject(batch, std::move(reading.undated));
-  reject_records(batch.origin, std::move(decoded.failures), out);
+  out.reject(rows, std::move(undated));
+  reject_records(rows.origin, std::move(failures), out);
 }
 
 }  // namespace millrace

@@ -19,6 +19,7 @@ class Intake {
   /// `replay` may be null.
   Intake(const Graph& graph, Replay* replay);
 
+  void restore_watermarks(const Manifest& resumed);
   void open(const Manifest& resumed, std::int64_t chunk_bytes);
   std::vector<Stage> stages();
   /// Only while no round is in flight. Otherwise a round carries it.
@@ -58,5 +59,10 @@ class Intake {
   /// Reading looks at the watermarks while stamping moves them.
   std::mutex watermarks_mutex_;
 };
+
+/// A source's verdicts on a chunk: it emits the rows that are not `undated`, and rejects the rest,
+/// and the records that never became rows.
+void release_records(const Batch& rows, std::vector<Rejection> undated,
+                     std::vector<Rejection> failures, Output& out);
 
 }  // namespace millrace

@@ -8,6 +8,13 @@
 #include "base/text.h"
 
 namespace millrace {
+namespace {
+
+bool keeps_state(const Round& checkpoint) {
+  return !checkpoint.is_final || std::ranges::any_of(checkpoint.turns, &Turn::outlasts);
+}
+
+}  // namespace
 
 Job::Job(const Graph& graph, JobOptions options, Surroundings surroundings)
     : graph_(graph),
@@ -27,13 +34,15 @@ Job::Job(const Graph& graph, JobOptions options, Surroundings surroundings)
 }
 
 void Job::start() {
-  inputs_ = list_inputs(graph_);
+  if (!options_.retry_only) inputs_ = list_inputs(graph_);
   origin_ = starting_manifest(graph_, options_, inputs_,
                               options_.fresh ? std::nullopt : folder_.read_manifest());
+  if (origin_.epoch == 0) origin_.began_at = surroundings_.clock().time_since_epoch().count();
   if (options_.replay != nullptr) options_.replay->begin(origin_, folder_.read_manifest());
-  if (!origin_.ended) intake_.open(origin_, surroundings_.budget.chunk_bytes);
+  intake_.restore_watermarks(origin_);
+  if (reads_sources()) intake_.open(origin_, surroundings_.budget.chunk_bytes);
   // Only once it is open does a stream know what it has yet to read.
-  inputs_.merge(list_inputs(graph_, /*bounded=*/false));
+  if (!options_.retry_only) inputs_.merge(list_inputs(graph_, /*bounded=*/false));
   restore();
   commits_.start(origin_);
   pacer_.start(origin_.epoch + 1, origin_.ended, surroundings_.clock());
@@ -53,13 +62,15 @@ void Job::load() {
 
 void Job::restore() {
   status_.resumed = origin_.epoch > 0 && options_.replay == nullptr;
+  status_.began_at = Timestamp(Duration(origin_.began_at));
   status_.ledger = origin_.ledger;
   status_.vitals.steps.resize(graph_.steps().size());
   cold_snapshot_ = origin_.cold;
   if (!cold_snapshot_.empty()) store_.cold->restore(folder_.cold_path(cold_snapshot_));
   steps_.emplace(graph_, store_, options_.threads, surroundings_.budget.shards, options_.replay);
 
-  if (!origin_.journals.empty()) {
+  const bool has_work = !origin_.ended || !origin_.pending.empty() || options_.retry_only;
+  if (has_work && !origin_.journals.empty()) {
     std::vector<std::future<void>> replays;
     replays.reserve(store_.tables.size());
     for (StateTable* table : store_.tables) {
@@ -126,8 +137,24 @@ std::optional<Job::Task> Job::work(const Pick& pick) {
                   }};
 }
 
+void Job::retry(Retry retry) {
+  waiting_retry_ = std::move(retry);
+  pacer_.demand_tick();
+}
+
 void Job::admit(Round round) {
   round.turns.resize(graph_.steps().size());
+  round.after_end = origin_.ended;
+  if (round.is_final && !round.after_end) {
+    origin_.outlasting = steps_to_outlast(graph_, status_.ledger);
+  }
+  for (std::size_t id = 0; id < round.turns.size(); ++id) {
+    round.turns[id].outlasts = std::ranges::contains(origin_.outlasting, graph_.steps()[id].name);
+  }
+  if (round.purpose == Round::Purpose::tick && waiting_retry_) {
+    round.retry = std::exchange(waiting_retry_, std::nullopt);
+    round.turns[round.retry->step].yield = std::move(round.retry->settled);
+  }
   for (auto& [source, snapshot] : std::exchange(unacknowledged_, {})) {
     round.turns[source].acknowledged = std::move(snapshot);
   }
@@ -150,8 +177,8 @@ void Job::close_round(Round& round) {
       for (const Batch& batch : batches) turn.sent.back() += batch.size();
     }
   }
-  const bool keeps_state = round.purpose == Round::Purpose::checkpoint && !round.is_final;
-  if (keeps_state && store_.cold->version() != cold_version_) {
+  if (round.purpose == Round::Purpose::checkpoint && keeps_state(round) &&
+      store_.cold->version() != cold_version_) {
     cold_version_ = store_.cold->version();
     cold_snapshot_ = std::to_string(round.epoch);
     const std::string path = folder_.cold_path(cold_snapshot_);
@@ -162,7 +189,8 @@ void Job::close_round(Round& round) {
 
 void Job::retire(Round& round) {
   post(graph_, round, status_.ledger);
-  if (!options_.keep_going) failures_.observe(graph_, round, status_.ledger);
+  if (round.retry) retries_.retired(round, status_.ledger);
+  if (!options_.keep_going && !round.retry) failures_.observe(graph_, round, status_.ledger);
   pacer_.retired(round);
   status_.vitals.observe(round);
   if (round.purpose == Round::Purpose::checkpoint) unwritten_ = snapshot_of(round);
@@ -194,13 +222,13 @@ Snapshot Job::snapshot_of(Round& round) {
   Manifest& manifest = snapshot.manifest;
   manifest.epoch = round.epoch;
   manifest.ended = round.is_final;
-  manifest.cold = round.is_final ? "" : cold_snapshot_;
+  manifest.cold = keeps_state(round) ? cold_snapshot_ : "";
   manifest.journals.clear();
   manifest.ledger = status_.ledger;
   for (StepId id = 0; id < std::ssize(round.turns); ++id) {
     Turn& turn = round.turns[id];
     const Ledger::Line& line = status_.ledger.lines[id];
-    if (line.is_source && !origin_.ended) {
+    if (line.is_source && reads_sources()) {
       manifest.sources[line.step] = {turn.position, turn.watermarks, turn.recording};
       positions_[id] = turn.position;
     }
@@ -212,6 +240,9 @@ Snapshot Job::snapshot_of(Round& round) {
       commits_.prepared(line.step, round.epoch, *turn.prepared);
       snapshot.to_sync.append_range(turn.prepared->to_sync);
     }
+  }
+  if (const auto removal = retries_.prepare()) {
+    commits_.prepared(kRetriedLetters, round.epoch, *removal);
   }
   commits_.record_in(manifest);
   if (options_.replay != nullptr) {

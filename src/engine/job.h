@@ -14,6 +14,7 @@
 #include "engine/job_status.h"
 #include "engine/pacer.h"
 #include "engine/resume.h"
+#include "engine/retries.h"
 #include "engine/state_folder.h"
 #include "engine/steps.h"
 #include "host/clock.h"
@@ -64,6 +65,14 @@ class Job {
 
   void stop() { pacer_.stop(); }
   void drain() { pacer_.drain(); }
+  /// Only unless one is waiting. It waits for a round, and gets none if the job ends first.
+  void retry(Retry retry);
+  bool retry_is_waiting() const { return waiting_retry_.has_value(); }
+  /// Once this epoch is committed, so is all that the rounds so far have done.
+  Epoch cover_rounds() { return pacer_.cover_rounds(); }
+  Epoch committed() const { return commits_.committed(); }
+  /// The sinks have been opened.
+  bool is_open() const { return open_; }
   /// While paused, no round starts.
   void pause(bool paused) { paused_ = paused; }
   bool quiet() const { return flow_->in_flight() == 0; }
@@ -75,6 +84,7 @@ class Job {
   const std::string& waiting_for() const { return status_.waiting_for; }
 
  private:
+  bool reads_sources() const { return !origin_.ended && !options_.retry_only; }
   void restore();
   void admit(Round round);
   void close_round(Round& round);
@@ -104,6 +114,8 @@ class Job {
   Pacer pacer_;
   Commits commits_;
   FailureWatch failures_;
+  Retries retries_{graph_};
+  std::optional<Retry> waiting_retry_;
 
   Inputs inputs_;
   /// What this run started from.

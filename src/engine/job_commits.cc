@@ -32,6 +32,8 @@ SinkContext Job::context_of(StepId sink) const {
   for (const StepId ancestor : graph_.ancestors(sink)) {
     if (inputs_.contains(ancestor)) context.inputs.append_range(inputs_.at(ancestor));
   }
+  // An empty input, by which a table knows that a new run may make these letters again.
+  if (options_.retry_only && origin_.bounded) context.inputs = {{.name = "dead letters"}};
   return context;
 }
 
@@ -63,6 +65,7 @@ Job::Task Job::open_sinks() {
       const auto* write = std::get_if<Step::Write>(&step.work);
       if (write != nullptr) commits_.attach(step.name, write->sink->destination());
     }
+    commits_.attach(kRetriedLetters, retries_);
     open_ = true;
   };
   return {open, attach};

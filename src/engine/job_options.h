@@ -26,6 +26,8 @@ struct JobOptions {
   bool fresh = false;
   /// Do not stop when nearly every record fails.
   bool keep_going = false;
+  /// Take up the stored run, even a finished one, only to retry dead letters: read no source.
+  bool retry_only = false;
   /// Set if the run is one.
   Replay* replay = nullptr;
 };

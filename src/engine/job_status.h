@@ -35,6 +35,8 @@ inline std::string_view phase_name(Phase phase) {
 struct JobStatus {
   Phase phase = Phase::starting;
   bool resumed = false;
+  /// When the run began, in this process or an earlier one.
+  Timestamp began_at;
   Ledger ledger;
   /// The least of the sources'.
   Timestamp watermark = kBeginningOfTime;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include <arrow/util/io_util.h>
+#include <boost/scope/defer.hpp>
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -47,6 +48,7 @@ class LocalRunner::Threads {
               .restore = std::launch::async}) {}
 
   JobStatus run() {
+    const boost::scope::defer_guard leave([this] { tell([this](Job&) { has_left_ = true; }); });
     tell([this](Job& job) {
       job.start();
       loaded_ = true;
@@ -86,7 +88,29 @@ class LocalRunner::Threads {
     job_.inspect(step, visit);
   }
 
+  void retry(Retry letters) {
+    std::unique_lock lock(mutex_);
+    job_.retry(std::move(letters));
+    wait_until(lock, [&] { return !job_.retry_is_waiting(); });
+  }
+
+  void flush() {
+    std::unique_lock lock(mutex_);
+    wait_until(lock, [&] { return job_.is_open(); });
+    const Epoch epoch = job_.cover_rounds();
+    wait_until(lock, [&] { return job_.committed() >= epoch; });
+  }
+
  private:
+  void wait_until(std::unique_lock<std::mutex>& lock, const std::function<bool()>& condition) {
+    wake_all();
+    signal(Role::work).wait(lock, [&] { return has_left_ || condition(); });
+    if (condition()) return;
+    throw JobError(
+        "the job ended in the middle of the retry. Nothing is lost or doubled: give the same "
+        "command again.");
+  }
+
   std::condition_variable& signal(Role role) { return signals_[std::to_underlying(role)]; }
 
   void wake_all() {
@@ -128,6 +152,8 @@ class LocalRunner::Threads {
   std::array<std::condition_variable, 3> signals_;
   Job job_;
   bool loaded_ = false;
+  /// run() has returned or thrown.
+  bool has_left_ = false;
   std::exception_ptr failure_;
 };
 
@@ -139,6 +165,8 @@ LocalRunner::~LocalRunner() = default;
 JobStatus LocalRunner::run() { return threads_->run(); }
 void LocalRunner::stop() { threads_->tell(&Job::stop); }
 void LocalRunner::drain() { threads_->tell(&Job::drain); }
+void LocalRunner::retry(Retry letters) { threads_->retry(std::move(letters)); }
+void LocalRunner::flush() { threads_->flush(); }
 JobStatus LocalRunner::status() const { return threads_->status(); }
 
 void LocalRunner::watch_letters(LetterWatcher watcher) {

@@ -10,6 +10,8 @@
 
 namespace millrace {
 
+struct Retry;
+
 using StateVisitor = std::function<void(const StateEntry&)>;
 
 /// Runs a job on this machine: a worker thread a core, one thread that writes checkpoints, and
@@ -30,6 +32,13 @@ class LocalRunner {
   JobStatus status() const;
   /// Comes before run().
   void watch_letters(LetterWatcher watcher);
+
+  /// These two wait for the job, and throw JobError if it ends too soon. One caller at a time.
+  ///
+  /// Returns once the letters are on their way through the steps.
+  void retry(Retry letters);
+  /// Returns once every sink has committed all that the job had taken in.
+  void flush();
 
   /// Visits the state of a step. A running job pauses meanwhile. In place of run(), it reads the
   /// last checkpoint and opens no source or sink.

@@ -21,9 +21,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewrite, rows, field)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::SourceRecord, position, watermarks, recording)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::SinkRecord, target, committed, rewrites, rewrite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest::Journal, table, first_group, last_group, file, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, run_id, epoch, bounded, ended, identity, input_names,
-                                   input_contents, sources, state_layouts, sinks, pending, journals,
-                                   cold, ledger)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, run_id, began_at, epoch, bounded, ended, outlasting,
+                                   identity, input_names, input_contents, sources, state_layouts,
+                                   sinks, pending, journals, cold, ledger)
 
 namespace {
 

@@ -34,11 +34,15 @@ struct Manifest {
   };
 
   std::string run_id;
+  /// In microseconds. Dead letters from before then are another run's.
+  std::int64_t began_at = 0;
   /// 0 until the run's first checkpoint.
   Epoch epoch = 0;
   bool bounded = true;
   /// The input has ended and every window has closed.
   bool ended = false;
+  /// Then only these steps keep their state: see steps_to_outlast().
+  std::vector<std::string> outlasting;
   /// Hashes, by which a bounded job knows itself.
   std::string identity;
   std::string input_names;

@@ -8,7 +8,8 @@ using Purpose = Round::Purpose;
 
 void Pacer::start(Epoch next_epoch, bool ended, Timestamp now) {
   epoch_ = next_epoch;
-  closed_ = ended_ = ended;
+  ended_ = ended;
+  closed_ = ended && !options_.retry_only;
   // The first round of a resumed job tells its operators where the watermark stood.
   timers_behind_ = next_epoch > 1;
   next_poll_ = now;
@@ -18,7 +19,7 @@ void Pacer::start(Epoch next_epoch, bool ended, Timestamp now) {
 std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
   if (demanded_ && !checkpointing_) return checkpoint(now);
   if (closed_) return std::nullopt;
-  if (ended_ || settled_ || stopping_) {
+  if ((ended_ && !options_.retry_only) || settled_ || stopping_) {
     if (checkpointing_ || !idle) return std::nullopt;
     closed_ = true;
     return checkpoint(now);
@@ -37,9 +38,18 @@ std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
     if (!idle && !timers_behind_) return std::nullopt;
     return Round{.purpose = ending_ ? Purpose::end : Purpose::catch_up, .now = now};
   }
-  if (timers_behind_) return Round{.purpose = Purpose::tick, .now = now};
+  if (std::exchange(tick_demanded_, false) || timers_behind_) {
+    return Round{.purpose = Purpose::tick, .now = now};
+  }
+  if (options_.retry_only) next_poll_ = now + longest_nap_;
   if (now < next_poll_) return std::nullopt;
   return Round{.purpose = Purpose::read, .now = now, .draining = draining_};
+}
+
+Epoch Pacer::cover_rounds() {
+  if (closed_) return epoch_ - 1;
+  demanded_ = true;
+  return epoch_;
 }
 
 Round Pacer::checkpoint(Timestamp now) {

@@ -21,6 +21,11 @@ class Pacer {
   /// The next round is a checkpoint, even if the last one has been taken.
   void demand_checkpoint() { demanded_ = true; }
 
+  /// A tick follows as soon as one may, unless the job ends first.
+  void demand_tick() { tick_demanded_ = true; }
+  /// Sees to it that a checkpoint follows the rounds so far, and returns its epoch.
+  Epoch cover_rounds();
+
   /// `idle` if no round is in flight; `may_read` unless the sinks are too far behind.
   std::optional<Round> next(Timestamp now, bool idle, bool may_read);
   /// The round's sources have been polled.
@@ -57,6 +62,7 @@ class Pacer {
   bool timers_behind_ = false;
   bool unsaved_ = true;
   bool demanded_ = false;
+  bool tick_demanded_ = false;
   bool checkpointing_ = false;
   bool closed_ = false;
 };

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "engine/accounting.h"
+#include "engine/retries.h"
 #include "graph/run_id.h"
 #include "host/log.h"
 #include "millrace/bytes.h"
@@ -85,12 +86,14 @@ void check_edits(const Graph& graph, const JobOptions& options, const Manifest& 
     }
   }
   for (const Committable& pending : stored.pending) {
-    const auto now = wanted.sinks.find(pending.step);
-    if (now == wanted.sinks.end() || now->second.target != stored.sinks.at(pending.step).target) {
-      refuse_edit(options, pending.step,
+    const std::string sink =
+        pending.step == kRetriedLetters ? graph.steps().back().name : pending.step;
+    const auto now = wanted.sinks.find(sink);
+    if (now == wanted.sinks.end() || now->second.target != stored.sinks.at(sink).target) {
+      refuse_edit(options, sink,
                   message("`{}` has changed while it has rows to commit; once the job has run and "
                           "stopped cleanly, it can change",
-                          pending.step));
+                          sink));
     }
   }
 }
@@ -134,7 +137,9 @@ Manifest starting_manifest(const Graph& graph, const JobOptions& options, const 
                            const std::optional<Manifest>& stored) {
   Manifest wanted = new_run(graph, options, inputs);
   if (!stored) return wanted;
-  if (!is_same_job(options, *stored, wanted)) {
+  if (options.retry_only) {
+    wanted.input_contents = stored->input_contents;
+  } else if (!is_same_job(options, *stored, wanted)) {
     if (!stored->ended || !stored->pending.empty()) {
       notice(
           message("The run in {} did not finish, and its pipeline, variables or input have "

@@ -7,6 +7,7 @@
 
 #include "engine/ledger.h"
 #include "graph/graph.h"
+#include "graph/letter_store.h"
 #include "graph/recording.h"
 #include "state/state_table.h"
 
@@ -20,6 +21,20 @@ struct Yield {
   /// A sample of why rows were rejected.
   Counts reasons;
   Progress progress{kBeginningOfTime};
+};
+
+/// Dead letters of one step, made into rows again. They go in at that step and nowhere else, so
+/// no other branch sees them twice.
+struct Retry {
+  StepId step = 0;
+  /// Each with the number of the step's input.
+  std::vector<std::pair<int, Batch>> rows;
+  /// What is settled already: all that a source makes of its letters, or else the count of those
+  /// that a step on their way back filtered.
+  Yield settled;
+  std::vector<LetterId> letters;
+  /// By Failure, how many of them this run made.
+  decltype(Account::dead) in_ledger{};
 };
 
 /// One step's share of a round.
@@ -43,6 +58,8 @@ struct Turn {
   std::vector<Shard> shards;
   /// The time that it took, without its shards'.
   std::chrono::nanoseconds busy{};
+  /// The step keeps its state past the job's end.
+  bool outlasts = false;
 
   Backlog backlog;
   /// At a checkpoint, for a source and for a sink.
@@ -75,8 +92,11 @@ struct Round {
   bool draining = false;
   /// The epoch that a checkpoint ends.
   Epoch epoch = 0;
-  /// After the end there is nothing to resume, so the last checkpoint holds no state.
+  /// After the end there is nothing to resume, so the last checkpoint holds next to no state.
   bool is_final = false;
+  /// The job had ended before this process began, so its steps have no state unless they outlast
+  /// it.
+  bool after_end = false;
 
   struct Reading {
     StepId source;
@@ -89,6 +109,8 @@ struct Round {
     std::optional<Arrival> arrival;
   };
   std::optional<Reading> reading;
+  /// A tick may carry one.
+  std::optional<Retry> retry;
 
   /// By step.
   std::vector<Turn> turns;

@@ -4,6 +4,7 @@
 
 #include "base/invariant.h"
 #include "base/text.h"
+#include "engine/retries.h"
 #include "engine/step_output.h"
 #include "engine/vitals.h"
 
@@ -29,20 +30,34 @@ void route(const Batch& batch, int input, std::vector<Turn::Shard>& shards) {
   }
 }
 
-/// Calls `take` with each batch that the step's inputs emitted, and returns their least watermark.
-Timestamp receive(Round& round, const Step& step, Turn& turn, const auto& take) {
+Timestamp least_watermark(const Round& round, const Step& step) {
   Timestamp watermark = kEndOfTime;
+  for (const Stream input : step.inputs) {
+    watermark = std::min(watermark, round.turns[input.step].yield.progress.watermark);
+  }
+  return watermark;
+}
+
+/// Calls `take` with each batch that the step's inputs emitted, and each that is retried there.
+void receive(Round& round, const Graph& graph, StepId id, const auto& take) {
+  const Step& step = graph.steps()[id];
+  Turn& turn = round.turns[id];
   turn.received.resize(step.inputs.size());
   for (int input = 0; input < std::ssize(step.inputs); ++input) {
     const Yield& upstream = round.turns[step.inputs[input].step].yield;
-    watermark = std::min(watermark, upstream.progress.watermark);
     for (const Batch& batch : upstream.batches[step.inputs[input].port]) {
       turn.received[input] += batch.size();
       turn.yield.account.in += batch.size();
       take(input, batch);
     }
   }
-  return watermark;
+  if (!round.retry || round.retry->step != id) return;
+  for (auto& [input, rows] : std::exchange(round.retry->rows, {})) {
+    const Stream stream = step.inputs[input];
+    turn.yield.account.in += rows.size();
+    take(input, arriving_now(std::move(rows), graph.shape(stream),
+                             round.turns[stream.step].yield.progress.watermark));
+  }
 }
 
 Sink* sink_of(const Step& step) {
@@ -118,9 +133,10 @@ void Steps::enter(Round& round, StepId id, int worker) {
   const Step& step = graph_.steps()[id];
   Turn& turn = round.turns[id];
   const Stopwatch stopwatch(turn.busy);
+  const Timestamp watermark = least_watermark(round, step);
   if (const Sink* sink = sink_of(step)) {
     auto& inbox = turn.shards.emplace_back().inbox;
-    const Timestamp watermark = receive(round, step, turn, [&](int input, const Batch& batch) {
+    receive(round, graph_, id, [&](int input, const Batch& batch) {
       const Batch rows = replay_ != nullptr ? replay_->confine(id, batch) : batch;
       turn.yield.account.verdicts.filtered += batch.size() - rows.size();
       if (!rows.empty()) inbox.emplace_back(input, sink->encode(rows));
@@ -140,9 +156,17 @@ void Steps::enter(Round& round, StepId id, int worker) {
       exchange = [&](const Batch& batch, int port) { route(batch, port, turn.shards); };
     }
     StepOutput out(step, turn.yield, round.now, std::move(exchange));
-    const Timestamp watermark = receive(
-        round, step, turn, [&](int input, const Batch& batch) { op->process(input, batch, out); });
+    const bool too_late =
+        round.retry && transform->keyed &&
+        (round.after_end ? !turn.outlasts : watermark == kEndOfTime && !remembers_for_good(step));
+    receive(round, graph_, id, [&](int input, const Batch& batch) {
+      too_late ? reject_after_end(batch, out) : op->process(input, batch, out);
+    });
     turn.yield.progress = op->advance(watermark, out);
+  } else if (round.retry) {
+    for (Batch& rows : turn.yield.batches[0]) {
+      rows = arriving_now(std::move(rows), graph_.shape({id}), turn.yield.progress.watermark);
+    }
   }
 }
 
@@ -150,8 +174,13 @@ void Steps::run_shard(Round& round, StepId id, int number) {
   Shard& shard = shards(id)[number];
   Turn::Shard& turn = round.turns[id].shards[number];
   const Stopwatch stopwatch(turn.busy);
+  const bool outlasts = round.turns[id].outlasts;
+  if (round.after_end && !outlasts) {
+    turn.yield.progress = {kEndOfTime};
+    return;
+  }
   if (round.purpose == Round::Purpose::checkpoint) {
-    if (round.is_final) return;
+    if (round.is_final && !outlasts) return;
     for (StateTable* table : shard.tables)
       turn.journals.emplace_back(&table->home(), table->checkpoint());
     return;
@@ -190,7 +219,7 @@ void Steps::write(Round& round, StepId id) {
     sink.write(batch);
     turn.yield.account.verdicts.accepted += batch.size();
   }
-  if (round.is_final) sink.end_input();
+  if (round.is_final && !round.after_end) sink.end_input();
   if (round.purpose == Round::Purpose::checkpoint) turn.prepared = sink.prepare(round.epoch);
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "data/json_text.h"
 #include "formats/inference.h"
 #include "formats/scanner.h"
@@ -41,18 +42,27 @@ ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema) {
   }
 
   const bool inferred = !schema;
-  const Decoding decoding({.schema = inferred ? schema_of(objects) : std::move(schema),
-                           .unknown_fields = UnknownFields::dead_letter},
-                          inferred);
+  if (inferred) schema = schema_of(objects);
+  const Decoded decoded = decode_json_objects(std::move(objects), std::move(schema), inferred);
+  if (decoded.failures.empty()) return decoded.columns;
+  const Rejection& first = decoded.failures.front();
+  throw PipelineError(message("element {}: {}", first.row + 1, first.reason));
+}
+
+Decoded decode_json_objects(std::vector<std::string> objects, SchemaPtr schema,
+                            bool schema_is_inferred) {
+  const Decoding decoding({.schema = std::move(schema),
+                           .unknown_fields = UnknownFields::dead_letter,
+                           .max_record_bytes = 512 * kMiB},
+                          schema_is_inferred);
   Origin origin;
   for (std::string& object : objects) {
     const std::size_t size = object.size();
     origin.records.push_back({.raw = {object.append(kRecordPadding, ' ').data(), size}});
   }
-  const Decoded decoded = make_json_decoder(decoding)->decode(std::move(origin));
-  if (decoded.failures.empty()) return decoded.columns;
-  const Rejection& first = decoded.failures.front();
-  throw PipelineError(message("element {}: {}", first.row + 1, first.reason));
+  Decoded decoded = make_json_decoder(decoding)->decode(std::move(origin));
+  decoded.origin = {};
+  return decoded;
 }
 
 }  // namespace millrace

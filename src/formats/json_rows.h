@@ -1,8 +1,10 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "data/types.h"
+#include "graph/source.h"
 
 namespace millrace {
 
@@ -11,5 +13,10 @@ namespace millrace {
 /// `element`. Throws PipelineError, naming the element, if one does not fit or has a field that the
 /// schema lacks.
 ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema = nullptr);
+
+/// Each of the objects, of any size, becomes a row or a failure. A field that the schema lacks is a
+/// failure. The result has no origin.
+Decoded decode_json_objects(std::vector<std::string> objects, SchemaPtr schema,
+                            bool schema_is_inferred = false);
 
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +55,11 @@ class Recorder : public Sink {
   virtual SchemaPtr schema() const = 0;
   /// A row for each message of a chunk that has its `first_position`. Safe beside any other call.
   virtual ColumnsPtr rows_of(const Decoded& chunk, const Recording& recording) const = 0;
+  /// As Rereader::reread(), but with all else that the records' messages had, such as attributes
+  /// and times. `originals` are the same records before any edit. One call at a time, beside any
+  /// other.
+  virtual std::expected<Decoded, std::string> reread(const Origin& records,
+                                                     const Origin& originals) = 0;
 };
 
 /// What a Recorder counts in the ledger.

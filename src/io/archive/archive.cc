@@ -13,31 +13,6 @@
 #include "io/files/pipe_source.h"
 
 namespace millrace {
-namespace {
-
-/// Reads what a stream of files has now, as a drain would.
-class SourceSoFar final : public Source {
- public:
-  explicit SourceSoFar(std::unique_ptr<Source> stream) : stream_(std::move(stream)) {}
-
-  SchemaPtr schema() const override { return stream_->schema(); }
-  bool bounded() const override { return true; }
-  bool has_event_times() const override { return stream_->has_event_times(); }
-
-  void open(const SourceContext& context) override {
-    stream_->open(context);
-    if (!stream_->wind_down()) throw PipelineError("a source keeps no raw events to read again.");
-  }
-  Backlog poll(Timestamp now) override { return stream_->poll(now); }
-  Chunk read(PartitionId partition) override { return stream_->read(partition); }
-  std::string snapshot() override { return stream_->snapshot(); }
-
- private:
-  std::unique_ptr<Source> stream_;
-};
-
-}  // namespace
-
 std::string archive_root(const ArchiveOptions& options, const std::string& state_folder,
                          std::string_view job_name) {
   if (options.path.empty()) return state_folder + "/archive";
@@ -70,15 +45,6 @@ void stand_in_for_standard_input(const std::string& root) {
     throw JobError(
         message("cannot stand in for standard input: {}.", std::generic_category().message(errno)));
   }
-}
-
-std::unique_ptr<Source> raw_events(std::unique_ptr<Source> source, const std::string& root,
-                                   std::string_view step) {
-  if (dynamic_cast<TransientSource*>(source.get()) != nullptr) {
-    return make_playback(std::move(source), {.files = ArchiveFolder(root, step).files()});
-  }
-  if (source->bounded()) return source;
-  return std::make_unique<SourceSoFar>(std::move(source));
 }
 
 }  // namespace millrace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -19,14 +18,5 @@ void add_archives(Graph& graph, const std::string& root, std::optional<Duration>
 /// A source with no schema reads standard input as it is built, to infer one. This puts the start
 /// of what was archived in its place. Call it before building a graph that is to be played back.
 void stand_in_for_standard_input(const std::string& root);
-
-/// All that the source of `step` has delivered, as a bounded source: its archive under `root`,
-/// every run of it in turn, or else its files as they are now. Nothing is acknowledged or consumed.
-/// Over an archive it is a Playback, so an engine judges lateness as the live job did.
-///
-///     auto& source = graph.source_of(id);
-///     source = raw_events(std::move(source), root, graph.steps()[id].name);
-std::unique_ptr<Source> raw_events(std::unique_ptr<Source> source, const std::string& root,
-                                   std::string_view step);
 
 }  // namespace millrace

@@ -128,4 +128,8 @@ std::unique_ptr<Playback> make_playback(std::unique_ptr<Source> live, Tape tape)
 
 Messages first_messages_in(const ArchiveFile& file) { return ChunkReader(file, kMiB).take(); }
 
+void for_each_chunk_in(const ArchiveFile& file, const std::function<void(const Messages&)>& take) {
+  for (ChunkReader reader(file, kMiB); reader.next();) take(reader.take());
+}
+
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,5 +27,6 @@ std::unique_ptr<Playback> make_playback(std::unique_ptr<Source> live, Tape tape)
 
 /// The first chunk of a file.
 Messages first_messages_in(const ArchiveFile& file);
+void for_each_chunk_in(const ArchiveFile& file, const std::function<void(const Messages&)>& take);
 
 }  // namespace millrace

@@ -12,6 +12,7 @@
 #include "host/disk.h"
 #include "host/status.h"
 #include "io/archive/archive_rows.h"
+#include "io/archive/message_finder.h"
 
 namespace millrace {
 namespace {
@@ -37,13 +38,23 @@ class ArchiveSink final : public Recorder, public Destination {
  public:
   ArchiveSink(const TransientSource& source, ArchiveFolder folder,
               std::optional<Duration> retention)
-      : source_(source), folder_(std::move(folder)), retention_(retention) {}
+      : source_(source),
+        folder_(std::move(folder)),
+        retention_(retention),
+        finder_(source, folder_) {}
 
   std::string describe() const override { return message("files {}/*/*.parquet", folder_.path()); }
   SchemaPtr schema() const override { return archive_schema(); }
 
   ColumnsPtr rows_of(const Decoded& chunk, const Recording& recording) const override {
     return archive_rows(*source_.messages_of(chunk), recording);
+  }
+
+  std::expected<Decoded, std::string> reread(const Origin& records,
+                                             const Origin& originals) override {
+    return finder_.find(records, originals).transform([&](Messages messages) {
+      return source_.decode(std::move(messages));
+    });
   }
 
   void open(const SinkContext& context) override {
@@ -115,6 +126,7 @@ class ArchiveSink final : public Recorder, public Destination {
   const TransientSource& source_;
   ArchiveFolder folder_;
   std::optional<Duration> retention_;
+  MessageFinder finder_;
   SinkContext context_;
 
   Epoch epoch_ = 0;

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "io/duckdb/letter_table.h"
 #include "io/duckdb/warehouse.h"
 #include "io/tables/merge.h"
 
@@ -37,7 +38,7 @@ void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema
   sql::require_distinct_names(schema.fields());
 }
 
-class DuckDbSink final : public RewritableSink {
+class DuckDbSink final : public RewritableSink, public LetterStore {
  public:
   DuckDbSink(DuckDbSinkOptions options, SchemaPtr schema)
       : options_(std::move(options)),
@@ -84,6 +85,14 @@ class DuckDbSink final : public RewritableSink {
     const bool is_last = std::exchange(is_ending_, false);
     if (!is_first && !is_last && !writer_->spool().has_rows()) return std::nullopt;
     return writer_->spool().prepare(epoch, is_last);
+  }
+
+  void read_letters(const OnLetters& on_letters) const override {
+    read_letter_table(options_.path, table_, on_letters);
+  }
+
+  void remove_letters(std::span<const LetterId> ids) const override {
+    remove_from_letter_table(options_.path, table_, ids);
   }
 
  private:

@@ -14,6 +14,7 @@
 #include "host/status.h"
 #include "io/files/bucket.h"
 #include "io/files/console_sink.h"
+#include "io/files/letter_files.h"
 #include "io/files/output_files.h"
 #include "io/spool/encoded_bytes.h"
 #include "millrace/errors.h"
@@ -22,10 +23,11 @@ namespace millrace {
 namespace {
 
 /// Stages one file for each epoch that has rows.
-class FileSink final : public RewritableSink {
+class FileSink final : public RewritableSink, public LetterFiles {
  public:
   FileSink(FileSinkOptions options, SchemaPtr schema)
-      : options_(std::move(options)),
+      : LetterFiles(options.path, options.encoding),
+        options_(std::move(options)),
         schema_(std::move(schema)),
         names_(options_.path, options_.encoding.format) {
     if (options_.encoding.format == OutputFormat::parquet) {

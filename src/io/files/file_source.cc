@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/files/bucket.h"
 #include "io/files/file_input.h"
+#include "io/files/file_rereader.h"
 #include "io/files/outage.h"
 #include "io/files/pipe_source.h"
 #include "io/files/watch_source.h"
@@ -14,10 +15,13 @@ namespace millrace {
 namespace {
 
 /// Reads once the files that are there when the job begins.
-class FileSource final : public Source {
+class FileSource final : public Source, public FileRereader {
  public:
   FileSource(std::string path, FileOpener opener, bool assume_new)
-      : path_(std::move(path)), opener_(std::move(opener)), assume_new_(assume_new) {}
+      : FileRereader(path, opener.decoding()),
+        path_(std::move(path)),
+        opener_(std::move(opener)),
+        assume_new_(assume_new) {}
 
   SchemaPtr schema() const override { return opener_.schema(); }
   bool bounded() const override { return true; }
@@ -177,10 +181,10 @@ std::unique_ptr<Source> make_file_source(FileSourceOptions options) {
     return make_watch_source(std::move(options.path), std::move(opener), options.assume_new);
   auto decoding = opener.decoding();
   auto header = is_transient ? opener.keep_header() : nullptr;
-  auto files =
-      std::make_unique<FileSource>(std::move(options.path), std::move(opener), options.assume_new);
+  auto files = std::make_unique<FileSource>(options.path, std::move(opener), options.assume_new);
   if (!is_transient) return files;
-  return make_pipe_source(std::move(files), std::move(decoding), std::move(header));
+  return make_pipe_source(std::move(options.path), std::move(files), std::move(decoding),
+                          std::move(header));
 }
 
 }  // namespace millrace

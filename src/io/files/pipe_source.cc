@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/layout.h"
+#include "io/files/file_rereader.h"
 #include "io/messages/transient_source.h"
 
 namespace millrace {
@@ -11,11 +12,14 @@ namespace {
 /// The first message of each chunk has it, so that any chunk of CSV can be read by itself.
 constexpr std::string_view kHeaderAttribute = "header";
 
-class PipeSource final : public TransientSource {
+class PipeSource final : public TransientSource, public FileRereader {
  public:
-  PipeSource(std::unique_ptr<Source> pipe, std::shared_ptr<const Decoding> decoding,
-             std::shared_ptr<const std::string> header)
-      : pipe_(std::move(pipe)), decoding_(std::move(decoding)), header_(std::move(header)) {}
+  PipeSource(std::string path, std::unique_ptr<Source> pipe,
+             std::shared_ptr<const Decoding> decoding, std::shared_ptr<const std::string> header)
+      : FileRereader(std::move(path), decoding),
+        pipe_(std::move(pipe)),
+        decoding_(std::move(decoding)),
+        header_(std::move(header)) {}
 
   SchemaPtr schema() const override { return pipe_->schema(); }
   bool bounded() const override { return true; }
@@ -56,6 +60,8 @@ class PipeSource final : public TransientSource {
     return make_decoder(*decoding_, layout)->decode(std::move(origin));
   }
 
+  std::size_t envelope_of(std::size_t /*index*/) const override { return 0; }
+
  private:
   Layout csv_layout(const Messages& messages) const {
     constexpr std::size_t kSample = 100;
@@ -74,19 +80,19 @@ class PipeSource final : public TransientSource {
 }  // namespace
 
 std::string piped_text(const Messages& chunk, std::size_t most_records) {
-  std::string text;
+  std::string text(chunk.size() == 0 ? "" : chunk.attribute(0, kHeaderAttribute).value_or(""));
   for (std::size_t index = 0; index < std::min(chunk.size(), most_records); ++index) {
-    text += chunk.attribute(index, kHeaderAttribute).value_or("");
     text += chunk.view(chunk[index].payload.value_or(Messages::Slice{}));
     text += '\n';
   }
   return text;
 }
 
-std::unique_ptr<Source> make_pipe_source(std::unique_ptr<Source> pipe,
+std::unique_ptr<Source> make_pipe_source(std::string path, std::unique_ptr<Source> pipe,
                                          std::shared_ptr<const Decoding> decoding,
                                          std::shared_ptr<const std::string> header) {
-  return std::make_unique<PipeSource>(std::move(pipe), std::move(decoding), std::move(header));
+  return std::make_unique<PipeSource>(std::move(path), std::move(pipe), std::move(decoding),
+                                      std::move(header));
 }
 
 }  // namespace millrace

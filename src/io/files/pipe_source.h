@@ -13,7 +13,7 @@ std::string piped_text(const Messages& chunk, std::size_t most_records);
 
 /// Lets the records of `pipe` be archived, a message each. `header` is what comes before the first
 /// of them, from the time that it has given a chunk.
-std::unique_ptr<Source> make_pipe_source(std::unique_ptr<Source> pipe,
+std::unique_ptr<Source> make_pipe_source(std::string path, std::unique_ptr<Source> pipe,
                                          std::shared_ptr<const Decoding> decoding,
                                          std::shared_ptr<const std::string> header);
 

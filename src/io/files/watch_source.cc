@@ -10,6 +10,7 @@
 #include "host/disk.h"
 #include "io/files/bucket.h"
 #include "io/files/file_input.h"
+#include "io/files/file_rereader.h"
 #include "io/files/followed_file.h"
 #include "io/files/outage.h"
 #include "io/files/schema_growth.h"
@@ -86,10 +87,13 @@ class Look {
   std::set<FileId> claimed_;
 };
 
-class WatchSource final : public Source {
+class WatchSource final : public Source, public FileRereader {
  public:
   WatchSource(std::string path, FileOpener opener, bool assume_new)
-      : path_(std::move(path)), opener_(std::move(opener)), assume_new_(assume_new) {}
+      : FileRereader(path, opener.decoding()),
+        path_(std::move(path)),
+        opener_(std::move(opener)),
+        assume_new_(assume_new) {}
 
   SchemaPtr schema() const override { return opener_.schema(); }
   bool bounded() const override { return false; }

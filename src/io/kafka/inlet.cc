@@ -72,6 +72,10 @@ class KafkaInlet final : public Inlet {
     check_options(topic_, Fetcher::owned_properties());
   }
 
+  bool reads(const std::string& source) const override {
+    return source.starts_with(topic_.name + "/");
+  }
+
   void open(const SourceContext& context) override {
     chunk_bytes_ = context.chunk_bytes;
     if (!context.snapshot.empty()) position_ = Position::of(context.snapshot);

@@ -16,6 +16,9 @@ class Inlet {
  public:
   virtual ~Inlet() = default;
 
+  /// Whether `Messages::source` can be this. Safe on any thread.
+  virtual bool reads(const std::string& /*source*/) const { return true; }
+
   virtual void open(const SourceContext& context) = 0;
   virtual Backlog poll() = 0;
   /// About `chunk_bytes` of a ready partition's messages, or none.

@@ -161,6 +161,11 @@ Decoded MessageDecoder::decode(Messages messages) const {
   return decoded;
 }
 
+std::optional<Decoded> MessageDecoder::decode_payloads(Origin payloads) const {
+  if (schema_->num_fields() > payloads_.schema->num_fields()) return std::nullopt;
+  return payloads_.decoder->decode(std::move(payloads));
+}
+
 void MessageDecoder::add_envelopes(const Messages& messages, Decoded& decoded) const {
   EnvelopeReader reader(options_, messages);
   Rows rows;

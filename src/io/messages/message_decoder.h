@@ -16,6 +16,8 @@ class MessageDecoder {
 
   /// A message with no payload is counted as a tombstone, and is no record.
   Decoded decode(Messages messages) const;
+  /// Gives no event times, and nothing at all if the rows have fields of the envelope.
+  std::optional<Decoded> decode_payloads(Origin payloads) const;
 
  private:
   void add_envelopes(const Messages& messages, Decoded& decoded) const;

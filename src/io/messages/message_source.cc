@@ -1,12 +1,13 @@
 #include "io/messages/message_source.h"
 
+#include "graph/rereader.h"
 #include "io/messages/message_decoder.h"
 #include "io/messages/transient_source.h"
 
 namespace millrace {
 namespace {
 
-class MessageSource final : public TransientSource {
+class MessageSource final : public TransientSource, public Rereader {
  public:
   MessageSource(std::unique_ptr<Inlet> inlet, MessageReading options)
       : inlet_(std::move(inlet)), decoder_(std::move(options)) {}
@@ -37,6 +38,13 @@ class MessageSource final : public TransientSource {
 
   std::string snapshot() override { return inlet_->snapshot(); }
   void acknowledge(std::string_view snapshot) override { inlet_->acknowledge(snapshot); }
+
+  bool reads(const std::string& source) const override { return inlet_->reads(source); }
+
+  std::expected<Decoded, std::string> reread(Origin records) const override {
+    if (auto decoded = decoder_.decode_payloads(std::move(records))) return *std::move(decoded);
+    return std::unexpected("its row needs parts of the message that a letter does not keep");
+  }
 
  private:
   std::unique_ptr<Inlet> inlet_;

@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-/// A source whose input cannot be read again, and so is archived. Both calls are safe on any
+/// A source whose input cannot be read again, and so is archived. These calls are safe on any
 /// thread.
 class TransientSource : public Source {
  public:
@@ -15,6 +15,8 @@ class TransientSource : public Source {
   virtual std::shared_ptr<const Messages> messages_of(const Decoded& chunk) const = 0;
   /// Makes that chunk again. The source need not be open.
   virtual Decoded decode(Messages messages) const = 0;
+  /// Which message of a chunk has the attributes that the one at `index` is read by.
+  virtual std::size_t envelope_of(std::size_t index) const { return index; }
 };
 
 }  // namespace millrace

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "io/postgres/difference.h"
+#include "io/postgres/letter_table.h"
 #include "io/postgres/loader.h"
 #include "io/postgres/target.h"
 #include "io/tables/outbox_sink.h"
@@ -14,7 +15,7 @@ namespace millrace::postgres {
 namespace {
 
 /// Each commit is one transaction, which holds the rows and the number of their last epoch.
-class PostgresSink final : public OutboxSink {
+class PostgresSink final : public OutboxSink, public LetterStore {
  public:
   PostgresSink(const TableOptions& options, const SchemaPtr& rows, Address address)
       : OutboxSink(options, rows, address.label),
@@ -61,6 +62,14 @@ class PostgresSink final : public OutboxSink {
   }
 
   void rest() override { idle_.reset(); }
+
+  void read_letters(const OnLetters& on_letters) const override {
+    read_letter_table(address_, name_, on_letters);
+  }
+
+  void remove_letters(std::span<const LetterId> ids) const override {
+    remove_from_letter_table(address_, name_, ids);
+  }
 
  private:
   struct Outcome {

@@ -48,6 +48,10 @@ class PubSubInlet final : public Inlet {
     check_name(named(), options_.topic.empty() ? "subscriptions" : "topics");
   }
 
+  bool reads(const std::string& source) const override {
+    return options_.topic.empty() ? source == named() : source.contains("/subscriptions/millrace-");
+  }
+
   void open(const SourceContext& context) override {
     chunk_bytes_ = context.chunk_bytes;
     seen_.allow_memory(24 * chunk_bytes_);
