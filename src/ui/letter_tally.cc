@@ -7,6 +7,7 @@
 #include <arrow/record_batch.h>
 
 #include "data/json_text.h"
+#include "data/reason_pattern.h"
 
 namespace millrace::ui {
 namespace {
@@ -14,20 +15,6 @@ namespace {
 constexpr std::size_t kMostPatterns = 20;
 constexpr std::size_t kSamples = 3;
 constexpr std::size_t kSampleBytes = 1000;
-
-/// The reason without the record's own values, as far as they can be told from its words.
-std::string pattern_of(std::string_view reason) {
-  std::string pattern;
-  reason = reason.substr(0, kSampleBytes);
-  for (std::size_t at = 0; at < reason.size(); ++at) {
-    const char next = reason[at];
-    const bool opens_quote = (next == '"' || next == '\'') && (at == 0 || reason[at - 1] == ' ');
-    if (opens_quote) at = std::min(reason.find(next, at + 1), reason.size());
-    const bool is_value = opens_quote || (next >= '0' && next <= '9');
-    if (!is_value || !pattern.ends_with('#')) pattern += is_value ? '#' : next;
-  }
-  return pattern;
-}
 
 class LetterColumns {
  public:
@@ -70,7 +57,7 @@ void LetterTally::add(std::string_view step, const Batch& letters) {
   const arrow::BinaryArray& reasons = columns.text("reason");
   std::map<std::pair<std::string_view, std::string>, Rows> alike;
   for (const RowId row : letters.rows()) {
-    alike[{kinds.GetView(row), pattern_of(reasons.GetView(row))}].push_back(row);
+    alike[{kinds.GetView(row), reason_pattern(reasons.GetView(row))}].push_back(row);
   }
 
   const std::scoped_lock lock(mutex_);
@@ -86,7 +73,7 @@ void LetterTally::add(std::string_view step, const Batch& letters) {
 
 std::size_t LetterTally::group_for(std::string_view step, std::string_view kind,
                                    const std::string& pattern) {
-  // No pattern has a digit, so this one is free to stand for the rest.
+  // No pattern begins with a digit, so this one is free to stand for the rest.
   const std::string rest = "0";
   auto& numbers = numbers_[{std::string(step), std::string(kind)}];
   const bool is_rest = numbers.size() >= kMostPatterns && !numbers.contains(pattern);

@@ -6,6 +6,8 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <prometheus/text_serializer.h>
 
+#include "engine/retries.h"
+
 namespace millrace::ui {
 namespace {
 
@@ -44,7 +46,7 @@ class Exposition {
 };
 
 void add_account(Exposition& out, const Ledger::Line& line) {
-  const Account& account = line.account;
+  const Account account = as_it_happened(line.account);
   const Labels step{{"step", line.step}};
   const auto with = [&](const char* label, std::string_view value) {
     return Labels{step.front(), {label, std::string(value)}};

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/job_status.h"
+#include "engine/retries.h"
 
 namespace millrace::ui {
 
@@ -40,7 +41,9 @@ struct Trend {
   }
   /// The same, where `of` takes an Account.
   double rate(std::size_t step, const auto& of) const {
-    return rate([&](const JobStatus& status) { return of(status.ledger.lines[step].account); });
+    return rate([&](const JobStatus& status) {
+      return of(as_it_happened(status.ledger.lines[step].account));
+    });
   }
 
   /// How many threads the step kept at work, the one that commits among them.

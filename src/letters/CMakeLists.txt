@@ -1,0 +1,1 @@
+millrace_folder(letters USES engine formats LINKS nlohmann_json::nlohmann_json)
