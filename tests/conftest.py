@@ -28,7 +28,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         adapted = (getattr(each, "server_name", None) for each in parameters)
-        if used := servers & {*item.fixturenames, *adapted}:
+        named = (each for each in parameters if isinstance(each, str))
+        if used := servers & {*item.fixturenames, *adapted, *named}:
             item.add_marker(pytest.mark.xdist_group(min(used)))
 
 

@@ -11,9 +11,6 @@
 #include "host/log.h"
 
 namespace millrace {
-namespace {
-
-using Kind = JobRequest::Kind;
 
 Manifest last_checkpoint(const std::string& folder) {
   std::optional<Manifest> manifest = StateFolder(local_disk(), folder).read_manifest();
@@ -21,6 +18,10 @@ Manifest last_checkpoint(const std::string& folder) {
   throw PipelineError(message(
       "no job is running on {}, and none has left a checkpoint there. Check --state.", folder));
 }
+
+namespace {
+
+using Kind = JobRequest::Kind;
 
 JobStatus status_at(const Manifest& checkpoint) {
   const auto& pending = checkpoint.pending;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command_line.h"
+#include "engine/manifest.h"
 #include "graph/graph.h"
 #include "io/archive/archive_options.h"
 
@@ -35,6 +36,9 @@ using DefineJob = std::function<JobDefinition(const Arguments&)>;
 /// One of them: `command` with `flags` added, which calls `act` and places its refusals.
 Command job_command(Command command, const std::vector<Parameter>& flags, DefineJob define,
                     Exit (*act)(const JobDefinition&, const Arguments&));
+
+/// Throws PipelineError if there is none.
+Manifest last_checkpoint(const std::string& folder);
 
 Command run_command(std::vector<Parameter> parameters, DefineJob define);
 Command check_command(std::vector<Parameter> parameters, DefineJob define);

@@ -1,7 +1,7 @@
 #include "cli/job_socket.h"
 
 #include "base/units.h"
-#include "cli/print.h"
+#include "cli/run_job.h"
 #include "cli/status_json.h"
 #include "cli/status_text.h"
 #include "host/answer_spool.h"
@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::uint8_t kProtocolVersion = 1;
+constexpr std::uint8_t kProtocolVersion = 2;
 
 std::string socket_path(const std::string& state_folder) { return state_folder + "/socket"; }
 
@@ -20,6 +20,7 @@ std::string encode(const JobRequest& request) {
   out.fixed(kProtocolVersion);
   out.fixed(request.kind);
   out.text(request.step);
+  out.text(request.retry);
   out.fixed(request.key.has_value());
   out.text(request.key.value_or(""));
   return bytes;
@@ -31,22 +32,25 @@ JobRequest decode(std::string_view bytes) {
     throw JobError("the job runs another release of Millrace. Ask it with that one.");
   }
   JobRequest request{.kind = in.fixed<JobRequest::Kind>(), .step = std::string(in.text())};
+  request.retry = in.text();
   if (in.fixed<bool>()) request.key = in.text();
   return request;
 }
 
 }  // namespace
 
-JobSocket::JobSocket(LocalRunner& runner, const std::string& state_folder)
+JobSocket::JobSocket(LocalRunner& runner, const ReadyJob& job)
     : runner_(runner),
-      server_(socket_path(state_folder), [this](std::string_view request, const AnswerSink& send) {
-        answer(decode(request), send);
-      }) {}
+      retries_(runner, job),
+      server_(socket_path(job.options.state_folder),
+              [this](std::string_view request, const AnswerSink& send) {
+                answer(decode(request), send);
+              }) {}
 
 // The server waits for its handlers, so first wake any that wait on a job that has failed.
 JobSocket::~JobSocket() { ending_.reset(); }
 
-void JobSocket::answer(const JobRequest& request, const AnswerSink& send) const {
+void JobSocket::answer(const JobRequest& request, const AnswerSink& send) {
   switch (request.kind) {
     case JobRequest::Kind::status: send(status_text(runner_.status())); break;
     case JobRequest::Kind::report: send(report_json(runner_.status())); break;
@@ -56,6 +60,7 @@ void JobSocket::answer(const JobRequest& request, const AnswerSink& send) const 
       }
       send_state(runner_, request, send);
       break;
+    case JobRequest::Kind::retry: send(retries_.answer(request.retry)); break;
     case JobRequest::Kind::drain:
       runner_.drain();
       try {
@@ -70,14 +75,15 @@ void JobSocket::answer(const JobRequest& request, const AnswerSink& send) const 
   }
 }
 
-bool ask_job(const std::string& state_folder, const JobRequest& request) {
+bool ask_job(const std::string& state_folder, const JobRequest& request,
+             const AnswerSink& receive) {
   // A job that ends cuts off those who are slow to take its answer.
   bool answered = false;
   spool_answer(
       [&](const AnswerSink& keep) {
         answered = ask_local_server(socket_path(state_folder), encode(request), keep);
       },
-      print);
+      receive);
   return answered;
 }
 

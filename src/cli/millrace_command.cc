@@ -2,11 +2,13 @@
 
 #include "cli/generate_command.h"
 #include "cli/job_commands.h"
+#include "cli/letters_command.h"
 #include "cli/replay_command.h"
 #include "cli/run_flags.h"
 #include "cli/run_tests.h"
 #include "cli/sql_command.h"
 #include "cli/steps_command.h"
+#include "cli/trace_command.h"
 #include "host/disk.h"
 #include "yaml/pipeline_file.h"
 
@@ -74,7 +76,8 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
       {run_command(pipeline, define), check_command(pipeline, define), test, sql_command(),
        status_command(any_job, define), drain_command(any_job, define),
-       state_command(any_job, define), replay_command(pipeline, define), steps_command(catalogue),
+       state_command(any_job, define), dead_letters_command(pipeline, define),
+       trace_command(pipeline, define), replay_command(pipeline, define), steps_command(catalogue),
        generate_command()},
       argc, argv);
 }

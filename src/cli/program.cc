@@ -1,7 +1,9 @@
 #include "cli/program.h"
 
 #include "cli/job_commands.h"
+#include "cli/letters_command.h"
 #include "cli/replay_command.h"
+#include "cli/trace_command.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -53,11 +55,13 @@ int run_program(const Program& program, int argc, const char* const* argv) {
   Command main = run_command(parameters, define);
   main.name = executable;
   main.summary = program.summary;
-  return run_command_line(main,
-                          {run_command(parameters, define), check_command(parameters, define),
-                           status_command(parameters, define), drain_command(parameters, define),
-                           state_command(parameters, define), replay_command(parameters, define)},
-                          argc, argv);
+  return run_command_line(
+      main,
+      {run_command(parameters, define), check_command(parameters, define),
+       status_command(parameters, define), drain_command(parameters, define),
+       state_command(parameters, define), dead_letters_command(parameters, define),
+       trace_command(parameters, define), replay_command(parameters, define)},
+      argc, argv);
 }
 
 }  // namespace millrace

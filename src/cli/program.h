@@ -38,8 +38,8 @@ struct Program {
 };
 
 /// The whole of a main(): `NAME [flags]` runs or resumes the job and prints the ledger, and
-/// `NAME check|status|drain|state|replay` do as they do in `millrace`. It reports every error
-/// itself, and returns the exit status.
+/// `NAME check`, `NAME status` and the other commands on a job do as they do in `millrace`. It
+/// reports every error itself, and returns the exit status.
 int run_program(const Program& program, int argc, const char* const* argv);
 
 }  // namespace millrace

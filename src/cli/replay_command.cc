@@ -31,9 +31,7 @@ RebuildOptions rebuild_options_of(const Arguments& arguments) {
       .dry_run = arguments.has("--dry-run")};
   if (options.range.start >= options.range.end)
     throw PipelineError("--from must come before --to.");
-  if (arguments.has("--runs")) {
-    options.runs = arguments.choice("--runs", {"last", "all"}) == "all" ? Runs::all : Runs::last;
-  }
+  options.runs = runs_of(arguments);
   return options;
 }
 
@@ -85,12 +83,21 @@ Exit replay(const JobDefinition& definition, const Arguments& arguments) {
 
 }  // namespace
 
+Parameter runs_flag() {
+  return {"--runs", "WHICH", "If the archive holds several runs of the job: last or all"};
+}
+
+Runs runs_of(const Arguments& arguments) {
+  if (!arguments.has("--runs")) return Runs::unsaid;
+  return arguments.choice("--runs", {"last", "all"}) == "all" ? Runs::all : Runs::last;
+}
+
 Command replay_command(std::vector<Parameter> parameters, DefineJob define) {
   std::vector<Parameter> flags{
       {"--from", "TIME", "Replace only the rows from this event time on"},
       {"--to", "TIME", "Replace only the rows before this event time"},
       {"--dry-run", "", "Count the rows that would be added, changed and removed"},
-      {"--runs", "WHICH", "If the archive holds several runs of the job: last or all"}};
+      runs_flag()};
   const std::vector<std::string> unfit{"--catch-up", "--fresh", "--checkpoint-interval"};
   std::ranges::copy_if(run_flags(), std::back_inserter(flags), [&](const Parameter& flag) {
     return !std::ranges::contains(unfit, flag.name);

@@ -28,12 +28,18 @@ Parameter state_flag() {
   return {"--state", "DIR", "The job's state folder (default: .millrace/<job name>)"};
 }
 
-std::vector<Parameter> run_flags() {
-  const JobOptions defaults;
+std::vector<Parameter> resource_flags() {
   return {
       state_flag(),
       {"--threads", "N", "Worker threads (default: one a core)"},
       {"--memory", "SIZE", "The budget for everything, such as 512MiB (default: half of memory)"},
+  };
+}
+
+std::vector<Parameter> run_flags() {
+  const JobOptions defaults;
+  std::vector<Parameter> flags = resource_flags();
+  flags.append_range(std::vector<Parameter>{
       {"--checkpoint-interval", "TIME",
        message("How often to checkpoint and commit (default: {})",
                format_duration(defaults.checkpoint_interval))},
@@ -45,7 +51,8 @@ std::vector<Parameter> run_flags() {
       {"--keep-going", "", "Carry on even if nearly every record fails"},
       {"--report", "FILE", "Write the ledger there as JSON"},
       {"--ui", "[ADDRESS]", "Serve a live page, /metrics and /healthz (default: 127.0.0.1:4747)"},
-  };
+  });
+  return flags;
 }
 
 std::string state_folder_of(const Arguments& arguments, const std::string& job_name) {

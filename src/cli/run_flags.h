@@ -10,6 +10,8 @@ namespace millrace {
 
 /// The flags with which any program runs a job.
 std::vector<Parameter> run_flags();
+/// Those of them that say where the job is and what it may use.
+std::vector<Parameter> resource_flags();
 /// The one of them that every command on a job takes.
 Parameter state_flag();
 

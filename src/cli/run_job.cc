@@ -87,9 +87,9 @@ Exit exit_status(const ReadyJob& job, const JobStatus& status) {
   const std::int64_t letters = status.ledger.lines.back().account.in;
   if (!job.letter_store || letters == 0) return Exit::done;
   notice(
-      message("The pipeline has no `dead_letters` sink, so {} went to {}. To see why:\n"
-              "  millrace sql :memory: \"SELECT step, reason FROM '{}/*.parquet'\"",
-              count_of(letters, "dead letter"), *job.letter_store, *job.letter_store));
+      message("The pipeline has no `dead_letters` sink, so {} went to {}. To see why, use "
+              "`dead-letters list`.",
+              count_of(letters, "dead letter"), *job.letter_store));
   return Exit::stray_dead_letters;
 }
 
@@ -114,6 +114,14 @@ ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
                      dead_letter_schema()));
 }
 
+ReadyJob job_without_input(const JobDefinition& definition, const Arguments& arguments) {
+  if (definition.archive.enabled) {
+    stand_in_for_standard_input(archive_root(
+        definition.archive, state_folder_of(arguments, definition.name), definition.name));
+  }
+  return {definition, arguments};
+}
+
 Exit run_job(const ReadyJob& job, RunMode mode) {
   const auto start = std::chrono::steady_clock::now();
   const MemoryWatch memory(job.options.memory);
@@ -121,7 +129,7 @@ Exit run_job(const ReadyJob& job, RunMode mode) {
   if (mode == RunMode::drain) runner.drain();
   const JobStatus status = [&] {
     const Attendant attendant(runner);
-    JobSocket socket(runner, job.options.state_folder);
+    JobSocket socket(runner, job);
     const std::unique_ptr<Ui> ui = serve_ui(job, runner);
     JobStatus last = runner.run();
     if (job.report_path) write_report(*job.report_path, last);

@@ -24,6 +24,10 @@ struct ReadyJob {
   std::string archive;
 };
 
+/// For a command that must not read the job's input: a source that would infer its schema from
+/// standard input finds the start of its archive there.
+ReadyJob job_without_input(const JobDefinition& definition, const Arguments& arguments);
+
 enum class RunMode : std::uint8_t { run, drain };
 
 /// Runs or resumes the job, answers for it meanwhile, and prints the ledger.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/letters.h"
+#include "formats/row_builder.h"
 
 namespace millrace {
 namespace {
@@ -26,11 +27,12 @@ void write_line(const std::vector<TextTable::Column>& columns,
 
 std::string printable(std::string_view cell) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
+  const bool is_text = is_utf8(cell);
   std::string shown;
   for (const unsigned char byte : cell) {
     if (byte == '\n') {
       shown += "\\n";
-    } else if (byte < ' ' || byte == 0x7F) {
+    } else if (byte < ' ' || byte == 0x7F || (byte > 0x7F && !is_text)) {
       shown += {'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
     } else {
       shown += static_cast<char>(byte);
