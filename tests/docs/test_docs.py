@@ -3,7 +3,7 @@
 Each page is played from top to bottom in one folder, which starts with `deliveries.jsonl` and
 `matches.csv`. A YAML block with a `pipeline:` becomes pipeline.yaml and is run, a block with a
 file's name after its language is saved under that name, and a shell block is run if every command
-in it is `millrace`.
+in it is `millrace` or `sed`.
 """
 
 import os
@@ -29,7 +29,7 @@ def play_pipeline(work, text):
 
 def play_commands(work, text):
     commands = [line for line in text.replace("\\\n", "").splitlines() if line.strip()]
-    if all(command.startswith("millrace ") for command in commands):
+    if all(command.startswith(("millrace ", "sed ")) for command in commands):
         path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
         subprocess.run(
             ["bash", "-ec", text],
@@ -63,7 +63,7 @@ def test_links_lead_somewhere(page):
 
 def test_every_command_and_flag_is_in_the_manual(work):
     manual = (ROOT / "docs/commands.md").read_text()
-    commands = re.findall(r"^  (\w+)  ", work.call("--help").stdout, re.MULTILINE)
+    commands = re.findall(r"^  ([\w-]+)  ", work.call("--help").stdout, re.MULTILINE)
     assert "run" in commands
     for command in commands:
         assert f"| `{command}" in manual
