@@ -1,5 +1,6 @@
 #include "cli/job_commands.h"
 
+#include "cli/huge_pages.h"
 #include "cli/job_socket.h"
 #include "cli/plan_text.h"
 #include "cli/print.h"
@@ -9,6 +10,7 @@
 #include "cli/status_text.h"
 #include "engine/state_folder.h"
 #include "host/log.h"
+#include "sql/database.h"
 
 namespace millrace {
 
@@ -39,6 +41,8 @@ ReadyJob stopped_job(const JobDefinition& definition, const Arguments& arguments
 }
 
 Exit run(const JobDefinition& definition, const Arguments& arguments) {
+  use_huge_pages(true);
+  const sql::HeadStart for_a_new_warehouse;
   return run_job({definition, arguments}, RunMode::run);
 }
 

@@ -2,58 +2,46 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
-#include <sstream>
-#include <utility>
 
 #include <arrow/util/io_util.h>
 #include <mimalloc.h>
-#include <sys/mman.h>
 
 #include "base/units.h"
+#include "cli/huge_pages.h"
 
 namespace millrace {
 namespace {
 
 constexpr auto kMeasuringPause = std::chrono::milliseconds(20);
 
-/// mimalloc does not say where its arenas are, but no other anonymous mapping is as large.
-void advise_arenas(int advice) {
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    if (!line.contains(" rw-p 00000000 00:00 0")) continue;
-    void* start = nullptr;
-    void* end = nullptr;
-    std::istringstream range(line);
-    (range >> start).ignore() >> end;
-    const auto size = static_cast<char*>(end) - static_cast<char*>(start);
-    if (size >= 512 * kMiB) madvise(start, size, advice);
-  }
-}
-
-/// Keyed state is read at random, so with small pages much of a job's time goes to page walks. Huge
-/// ones cost a small job more than they save, and waste memory that a tight budget cannot spare.
-class HugePages {
+/// Keeps the heap in huge pages as it grows, until half of the budget is used.
+class HugePageAllowance {
  public:
-  explicit HugePages(std::int64_t budget) : most_(budget >= 2 * kGiB ? budget / 2 : 0) {}
+  explicit HugePageAllowance(std::int64_t budget) : most_(budget / 2) {
+    if (budget < 2 * kGiB) end();
+  }
 
   void adapt(std::int64_t used) {
-    if (used > most_) {
-      if (std::exchange(next_advice_, kFirstAdvice) > kFirstAdvice) advise_arenas(MADV_NOHUGEPAGE);
-      most_ = 0;
-    } else if (used > next_advice_) {
-      advise_arenas(MADV_HUGEPAGE);
-      // By then there may be another arena.
-      next_advice_ = used + 128 * kMiB;
-    }
+    if (has_ended_) return;
+    if (used > most_) return end();
+    if (used < next_look_) return;
+    use_huge_pages(true);
+    next_look_ = used + kGrowth;
   }
 
  private:
-  static constexpr std::int64_t kFirstAdvice = 48 * kMiB;
+  /// After this much, there may be another arena.
+  static constexpr std::int64_t kGrowth = 128 * kMiB;
+
+  void end() {
+    use_huge_pages(false);
+    has_ended_ = true;
+  }
 
   std::int64_t most_;
-  std::int64_t next_advice_ = kFirstAdvice;
+  std::int64_t next_look_ = kGrowth;
+  bool has_ended_ = false;
 };
 
 void watch_memory(const std::stop_token& ending, std::int64_t budget) {
@@ -62,7 +50,7 @@ void watch_memory(const std::stop_token& ending, std::int64_t budget) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any alarm;
-  HugePages huge_pages(budget);
+  HugePageAllowance huge_pages(budget);
   bool was_near = false;
   while (!alarm.wait_for(lock, ending, kMeasuringPause, [&] { return ending.stop_requested(); })) {
     const std::int64_t used = arrow::internal::GetCurrentRSS() - program;

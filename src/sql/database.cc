@@ -2,7 +2,9 @@
 
 #include <condition_variable>
 #include <filesystem>
+#include <future>
 #include <mutex>
+#include <utility>
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
@@ -11,6 +13,7 @@
 #include "base/text.h"
 #include "data/json_text.h"
 #include "sql/batch_table.h"
+#include "sql/quote.h"
 #include "sql/vectors.h"
 
 namespace millrace::sql {
@@ -32,6 +35,21 @@ OpenFiles& open_files() {
   static OpenFiles files;
   return files;
 }
+
+/// The instance that a HeadStart has begun.
+class SpareInstance {
+ public:
+  using Coming = std::future<std::shared_ptr<Database>>;
+
+  static std::shared_ptr<Database> make() { return Database::in_memory({{"threads", "1"}}); }
+
+  static Coming exchange(Coming next = {}) {
+    static std::mutex mutex;
+    static Coming spare;
+    const std::scoped_lock lock(mutex);
+    return std::exchange(spare, std::move(next));
+  }
+};
 
 TypePtr column_type(const std::string& name, const LogicalType& type) {
   try {
@@ -233,12 +251,33 @@ std::shared_ptr<Database> Database::open(const std::string& path, Access access,
   return database;
 }
 
+std::shared_ptr<Database> Database::create(const std::string& path, const Settings& settings) {
+  SpareInstance::Coming spare = SpareInstance::exchange();
+  std::shared_ptr<Database> database = spare.valid() ? spare.get() : SpareInstance::make();
+  Connection setup(database);
+  std::string statements = message("SET temp_directory = {};", quote_text(path + ".tmp"));
+  for (const auto& [name, value] : settings) {
+    statements += message("SET GLOBAL {} = {};", name, quote_text(value));
+  }
+  setup.run(message("{} ATTACH {} AS attached; SET enable_external_access = false", statements,
+                    quote_text(path)));
+  database->is_attached_ = true;
+  return database;
+}
+
+HeadStart::HeadStart() {
+  SpareInstance::exchange(std::async(std::launch::async, SpareInstance::make));
+}
+
+HeadStart::~HeadStart() { SpareInstance::exchange(); }
+
 Connection::Connection(std::shared_ptr<Database> database) : database_(std::move(database)) {
   duckdb_connection connection = nullptr;
   if (duckdb_connect(database_->handle(), &connection) == DuckDBError) {
     throw Error("cannot connect to DuckDB");
   }
   connection_.reset(connection);
+  if (database_->is_attached_) run("USE attached");
 }
 
 Result Connection::run(const std::string& statements) {

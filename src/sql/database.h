@@ -94,13 +94,29 @@ class Database {
   static std::shared_ptr<Database> open(const std::string& path, Access access,
                                         const Settings& settings = {});
 
-  /// Use in_memory() or open().
+  /// Makes a file that nobody else opens while this lives, and that is all its queries can reach.
+  static std::shared_ptr<Database> create(const std::string& path, const Settings& settings);
+
+  /// Use in_memory(), open() or create().
   Database(const std::string& path, Settings settings);
 
   duckdb_database handle() const { return database_.get(); }
 
  private:
+  friend class Connection;
+
   Owned<duckdb_database, duckdb_close> database_;
+  /// Whether the file is attached to an instance that began in memory.
+  bool is_attached_ = false;
+};
+
+/// DuckDB takes as long to start as a small job takes to run. While this lives, an instance starts
+/// on another thread, for the first Database::create() to take.
+class HeadStart {
+ public:
+  HeadStart();
+  HeadStart(HeadStart&&) = delete;
+  ~HeadStart();
 };
 
 /// For one thread at a time. It keeps its database open. Every failure throws Error.

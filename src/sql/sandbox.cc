@@ -64,8 +64,9 @@ bool is_caused_by_data(const Error& error) {
 }  // namespace
 
 Connection connect_to_sandbox() {
-  static const std::shared_ptr<Database> database = open_sandbox();
-  return Connection(database);
+  // Never closed: it holds nothing to save, and taking it apart would only delay the exit.
+  static const auto* const database = new std::shared_ptr<Database>(open_sandbox());
+  return Connection(*database);
 }
 
 std::expected<ColumnsPtr, std::string> try_query(Statement& query) {

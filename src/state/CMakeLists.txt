@@ -1,1 +1,1 @@
-millrace_folder(state USES data LINKS external::rocksdb)
+millrace_folder(state USES data rocksdb)

@@ -23,13 +23,15 @@ std::int64_t count_of(sql::Connection& connection, const std::string& rows) {
   return std::stoll(*connection.run("SELECT count(*) FROM " + rows).texts()[0][0]);
 }
 
-Bookkeeping::Bookkeeping(sql::Connection& connection, const std::string& path, std::string run_id)
+Bookkeeping::Bookkeeping(sql::Connection& connection, std::string run_id)
     : connection_(&connection),
       run_id_(std::move(run_id)),
-      database_(*connection.run("SELECT current_database()").texts()[0][0]) {
+      database_(*connection.run("SELECT current_database()").texts()[0][0]) {}
+
+void Bookkeeping::read(const std::string& path) {
   std::optional<std::string> version;
   for (const auto& row :
-       connection.run("SELECT schema_name, table_name, comment FROM duckdb_tables()").texts()) {
+       connection_->run("SELECT schema_name, table_name, comment FROM duckdb_tables()").texts()) {
     const std::string id = TableName{*row[0], *row[1]}.id();
     tables_.insert(id);
     if (id == TableName{kBookkeepingSchema, "progress"}.id()) version = row[2];
@@ -44,7 +46,7 @@ Bookkeeping::Bookkeeping(sql::Connection& connection, const std::string& path, s
   }
   const std::string query = message("SELECT step, table_name, epoch FROM {} WHERE run_id = {}",
                                     records("progress"), quote_text(run_id_));
-  for (const auto& row : connection.run(query).texts()) {
+  for (const auto& row : connection_->run(query).texts()) {
     progress_[row[0].value()] = {row[1].value(), std::stoll(row[2].value())};
   }
 }
@@ -97,6 +99,7 @@ void Bookkeeping::record_progress(const std::string& step, const TableName& tabl
 }
 
 void Bookkeeping::forget_other_runs(const TableName& table) {
+  if (records_are_new_) return;
   connection_->run(message("DELETE FROM {} WHERE table_name = {} AND run_id <> {}",
                            records("progress"), quote_text(table.id()), quote_text(run_id_)));
 }

@@ -18,8 +18,10 @@ std::int64_t count_of(sql::Connection& connection, const std::string& rows);
 /// open. docs/writing.md specifies the records.
 class Bookkeeping {
  public:
+  /// Of an empty warehouse, until read().
+  Bookkeeping(sql::Connection& connection, std::string run_id);
   /// Changes nothing. Throws JobError if the records are in another format.
-  Bookkeeping(sql::Connection& connection, const std::string& path, std::string run_id);
+  void read(const std::string& path);
 
   std::string sql(const TableName& table) const { return table.sql(database_); }
   bool exists(const TableName& table) const { return tables_.contains(table.id()); }

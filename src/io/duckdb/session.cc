@@ -12,8 +12,9 @@ namespace {
 
 constexpr std::int64_t kLeastMemory = 32 * kMiB;
 
-sql::Database::Settings settings_for(std::int64_t memory) {
-  return {
+std::shared_ptr<sql::Database> database_at(const std::string& path, Session::File file,
+                                           std::int64_t memory) {
+  sql::Database::Settings settings{
       {"threads", "1"},
       {"memory_limit", message("{}B", memory)},
       // Unless told, DuckDB makes files for its version 0.10, whose text costs twice the CPU.
@@ -22,9 +23,11 @@ sql::Database::Settings settings_for(std::int64_t memory) {
       // it, and never passes through the log.
       {"preserve_insertion_order", "false"},
       {"write_buffer_row_group_count", "1"},
-      // Closing another descriptor of the file, as a query could, would drop our lock on it.
-      {"enable_external_access", "false"},
   };
+  if (file == Session::File::draft) return sql::Database::create(path, settings);
+  // Closing another descriptor of the file, as a query could, would drop our lock on it.
+  settings["enable_external_access"] = "false";
+  return sql::Database::open(path, sql::Database::Access::write, settings);
 }
 
 int count_columns(const arrow::FieldVector& fields) {
@@ -35,12 +38,14 @@ int count_columns(const arrow::FieldVector& fields) {
 
 }  // namespace
 
-Session::Session(const std::string& path, const SinkContext& run)
+Session::Session(const std::string& path, const SinkContext& run, File file)
     : most_threads_(run.threads),
       memory_(std::max(run.memory, kLeastMemory)),
-      database_(sql::Database::open(path, sql::Database::Access::write, settings_for(memory_))),
+      database_(database_at(path, file, memory_)),
       connection_(database_),
-      books_(connection_, path, run.run_id) {}
+      books_(connection_, run.run_id) {
+  if (file == File::existing) books_.read(path);
+}
 
 void Session::make_room(std::int64_t rows, const arrow::Schema& fields) {
   // What DuckDB cannot evict while a thread fills a row group.

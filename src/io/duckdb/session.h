@@ -14,8 +14,10 @@ namespace millrace {
 /// change it, so what the session has learnt of it stays true. After a failure, start another.
 class Session {
  public:
-  /// Creates the file if it is missing. Throws Unavailable if it is locked.
-  Session(const std::string& path, const SinkContext& run);
+  enum class File : std::uint8_t { existing, draft };
+
+  /// Throws Unavailable if the file is locked. A draft is made here, and nobody else opens it.
+  Session(const std::string& path, const SinkContext& run, File file = File::existing);
 
   const std::shared_ptr<sql::Database>& database() const { return database_; }
   sql::Connection& connection() { return connection_; }

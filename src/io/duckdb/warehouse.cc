@@ -89,7 +89,7 @@ std::vector<CommitCount> Warehouse::create(const EpochsByStep& epochs) {
   for (const std::string& stale : {draft, draft + ".wal", path_ + ".wal"}) disk.remove(stale);
   std::vector<CommitCount> counts;
   {
-    Session session(draft, run());
+    Session session(draft, run(), Session::File::draft);
     counts = transact(session, epochs);
     // Closing would do this too, but would hide a failure.
     session.connection().run("CHECKPOINT");

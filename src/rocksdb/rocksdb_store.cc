@@ -14,7 +14,7 @@
 #include "base/units.h"
 #include "host/disk.h"
 #include "millrace/errors.h"
-#include "state/cold_store.h"
+#include "state/rocksdb_module.h"
 
 namespace millrace {
 namespace {
@@ -175,10 +175,11 @@ class RocksDbStore final : public ColdStore {
   std::atomic<std::int64_t> version_ = 0;
 };
 
-}  // namespace
-
-std::unique_ptr<ColdStore> make_rocksdb_store(std::string folder, std::int64_t memory, int shards) {
+std::unique_ptr<ColdStore> make_store(std::string folder, std::int64_t memory, int shards) {
   return std::make_unique<RocksDbStore>(std::move(folder), memory, shards);
 }
 
+}  // namespace
 }  // namespace millrace
+
+extern "C" const millrace::RocksDbModule millrace_connector{.make = millrace::make_store};

@@ -1,0 +1,1 @@
+millrace_connector(rocksdb USES host LINKS external::rocksdb)
