@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from services.server import HOST
+from services.server import HOST, run
 from support.sinks import merge_two_sessions, read_ids, write_ids
 from support.workspace import eventually, step
 
@@ -170,6 +170,35 @@ def test_a_lost_stream_is_replaced_unless_rows_may_be_in_it(work, dataset):
     assert ids(dataset) == [1, 2]
 
 
+FINALIZE = """
+import sys, grpc
+from google.cloud.bigquery_storage_v1 import types
+channel = grpc.insecure_channel(sys.argv[1], [("grpc.enable_http_proxy", 0)])
+call = channel.unary_unary("/google.cloud.bigquery.storage.v1.BigQueryWrite/FinalizeWriteStream")
+call(types.FinalizeWriteStreamRequest.pb()(name=sys.argv[2]).SerializeToString())
+"""
+
+
+def test_a_stream_finalized_while_the_job_is_idle_is_replaced(work, bigquery, dataset):
+    def streams():
+        return {append["stream"] for append in dataset.appends()}
+
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(dataset))
+    job = work.start("run", "pipeline.yaml", *QUICKLY)
+    (stream,) = eventually(streams)
+    run(bigquery.prefix / "bin/python", "-c", FINALIZE, f"{HOST}:{bigquery.inner_port}", stream)
+
+    write_ids(work, "b", [2])
+
+    # The emulator can fail a query that meets a write, so the table is read only at the end.
+    eventually(lambda: job.poll() is not None or len(streams()) == 2)
+    job.terminate()
+    assert job.wait() == 0
+    work.run("--catch-up")
+    assert ids(dataset) == [1, 2]
+
+
 def test_only_a_row_too_large_for_a_request_is_a_dead_letter(work, dataset):
     records = [{"id": 1}, {"id": 2, "pad": "x" * 11_000_000}, {"id": 3}]
     load(work, dataset, "id:INT64, pad:STRING", records)
@@ -278,9 +307,9 @@ def after_change_capture(dataset, key="id"):
     ("config", "kept"), [({}, {1: -5, 2: 0}), ({"order_by": "n"}, {1: 3, 2: 7})]
 )
 def test_upserts_are_ranked_so_that_the_right_row_wins(work, dataset, config, kept):
-    for run in ([(1, 3), (2, 7), (1, -5)], [(2, 1), (2, 0)]):
+    for pairs in ([(1, 3), (2, 7), (1, -5)], [(2, 1), (2, 0)]):
         dataset.script({"status": "UNAVAILABLE", "lands": True})
-        records = [{"id": key, "n": n} for key, n in run]
+        records = [{"id": key, "n": n} for key, n in pairs]
         load(work, dataset, "id:INT64, n:INT64", records, key="id", **config)
         work.run()
     assert after_change_capture(dataset) == kept

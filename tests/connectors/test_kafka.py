@@ -272,6 +272,14 @@ def test_tls_and_a_password_that_is_never_shown_or_kept(work, kafka):
     assert ids_in(target) == [1]
 
 
+def test_a_listener_that_hangs_up_on_plain_text_is_explained(work, kafka):
+    secure = f"127.0.0.1:{kafka.secure_port}"
+    work.pipeline(read(kafka.new_topic(), bootstrap_servers=secure), to_table("out"))
+    job = Running(work)
+    job.until(lambda: "Waiting" in job.log())
+    assert "`security.protocol`" in job.log()
+
+
 @pytest.mark.parametrize("side", ["source", "sink"])
 def test_a_missing_topic_is_named(work, kafka, side):
     where = {"bootstrap_servers": kafka.address, "topic": "absent"}

@@ -151,13 +151,36 @@ def test_a_jdbc_url_with_a_password_from_the_environment(work, db, postgres):
     assert "hunter2" not in wrong.stderr
 
 
-@pytest.mark.parametrize("password", ["hunter2%zz", "hunter2@hunter2", "hunter2/hunter2"])
-def test_a_url_that_is_refused_does_not_show_its_password(work, postgres, password):
-    url = f"postgresql://user:{password}@{HOST}:{postgres.port}/postgres"
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"postgresql://user:hunter2%zz@{HOST}/shop",
+        f"postgresql://user:hunter2@hunter2@{HOST}/shop",
+        f"postgresql://user:hunter2/hunter2@{HOST}/shop",
+        f"jdbc:postgresql://{HOST}/shop&password=hunter2",
+        f"jdbc:postgresql://{HOST}/shop;user=me;password=hunter2",
+    ],
+)
+def test_a_url_that_is_refused_does_not_show_its_password(work, url):
     work.pipeline(step("ReadFromPostgres", url=url, table="t", schema="id:INT64"), to_table("out"))
     refusal = work.call("check", "pipeline.yaml", status=2).stderr
     assert "`url` is not an address" in refusal
     assert "hunter2" not in refusal
+
+
+def test_a_password_is_not_taken_for_a_port_when_the_host_is_left_out(work):
+    source = step("ReadFromPostgres", url="postgresql://me:${WORD}/db", table="t", schema="n:INT64")
+    work.pipeline(source, to_table("out"))
+    refusal = work.call("check", "pipeline.yaml", status=2, env=os.environ | {"WORD": "hunter2"})
+    assert "`url` is not an address" in refusal.stderr
+    assert "hunter2" not in refusal.stderr
+
+
+def test_a_wrong_password_is_named_when_only_the_second_address_answers(work, postgres):
+    url = f"postgresql://{HOST}:{free_port()},{HOST}:{postgres.port}/postgres"
+    source = step("ReadFromPostgres", url=url, username=postgres.user, password="wrong", table="t")
+    work.pipeline(source, to_table("out"))
+    assert "password authentication failed" in work.call("run", "pipeline.yaml", status=1).stderr
 
 
 def test_the_password_reaches_no_output_and_no_state(work, db, postgres):
@@ -209,6 +232,20 @@ def test_a_query_that_fails_half_way_is_no_finished_job(work, db):
     work.pipeline(read(db, query=query), to_table("out"))
     for _ in range(2):
         assert "division by zero" in work.call("run", "pipeline.yaml", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("SELECT nextval('counter') AS n", "must only read"),
+        ("SELECT n FROM generate_series(1, 20000) AS n ORDER BY -n", "temp_file_limit"),
+    ],
+)
+def test_a_query_that_can_never_work_is_not_run_again_and_again(work, db, query, words):
+    db.execute(f"""CREATE SEQUENCE counter; ALTER DATABASE {db.name} SET work_mem = '64kB';
+                   ALTER DATABASE {db.name} SET temp_file_limit = '64kB'""")
+    work.pipeline(read(db, query=query), to_table("out"))
+    assert words in work.call("run", "pipeline.yaml", status=1).stderr
 
 
 def test_stopping_does_not_wait_for_a_slow_query_or_leave_it_running(work, db):

@@ -282,3 +282,53 @@ def test_upserts_bring_their_own_identity(work, db):
     load(work, db, "id:INT64, n:INT64", [{"id": 7, "n": 1}, {"id": 7, "n": 2}], key="id")
     work.run()
     assert db.rows("TABLE t") == [(7, 2)]
+
+
+def test_keys_that_their_column_rounds_replace_their_rows(work, db):
+    db.execute("CREATE TABLE t (at timestamp(0), n bigint)")
+    for times in (["00.3", "00.4"], ["00.3"]):
+        records = [{"at": f"2026-03-20T10:00:{time}Z", "n": len(times)} for time in times]
+        load(work, db, "at:TIMESTAMP, n:INT64", records, key="at")
+        work.run()
+        assert db.rows("TABLE t") == [("2026-03-20T10:00:00", len(times))]
+
+
+def check_each_row(db, statement):
+    db.execute(f"""CREATE OR REPLACE FUNCTION vet() RETURNS trigger LANGUAGE plpgsql
+                     AS $$ BEGIN {statement}; RETURN NEW; END $$;
+        CREATE OR REPLACE TRIGGER vet BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION vet()""")
+
+
+def test_a_row_is_refused_whatever_the_code_but_not_for_a_broken_trigger(work, db):
+    db.execute("CREATE TABLE t (id bigint, words tsvector)")
+    records = [{"id": 1, "words": "fine"}, {"id": 2}, {"id": 3}, {"id": 4, "words": "'unclosed"}]
+    load(work, db, "id:INT64, words:STRING", records)
+    check_each_row(db, "EXECUTE 'SELEKT 1'")
+    assert "SELEKT" in work.call("run", "pipeline.yaml", status=1).stderr
+
+    check_each_row(db, "ASSERT NEW.id <> 2; IF NEW.id = 3 THEN RAISE SQLSTATE 'AB123'; END IF")
+    work.run()
+    assert ids(db) == [1]
+    assert [json.loads(letter["raw"]) for letter in letters(work)] == records[1:]
+
+
+def test_a_read_only_database_is_waited_for_only_once_the_job_has_started(work, db):
+    def make_read_only(setting):
+        db.execute(f"""SET default_transaction_read_only = off;
+            ALTER DATABASE {db.name} SET default_transaction_read_only = {setting};
+            SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+            WHERE datname = '{db.name}' AND application_name = 'millrace'""")
+
+    write_ids(work, "a", [1])
+    work.pipeline(read_ids(watch=True), write(db))
+    make_read_only("on")
+    assert "the primary server" in work.call("run", "pipeline.yaml", status=1).stderr
+
+    make_read_only("off")
+    work.start("run", "pipeline.yaml", "--checkpoint-interval", "10ms")
+    eventually(lambda: ids_if_any(db) == [1])
+    make_read_only("on")
+    write_ids(work, "b", [2])
+    eventually(lambda: "read-only transaction" in (work.path / "job.log").read_text())
+    make_read_only("off")
+    eventually(lambda: ids(db) == [1, 2])

@@ -5,7 +5,7 @@ from support.sinks import read_ids, write_ids
 from support.streaming import Running, counts
 from support.workspace import step, to_table
 
-PERMISSION_DENIED, UNAVAILABLE, UNAUTHENTICATED = 7, 14, 16
+PERMISSION_DENIED, FAILED_PRECONDITION, UNAVAILABLE, UNAUTHENTICATED = 7, 9, 14, 16
 IDS = "SELECT id FROM out ORDER BY id"
 
 
@@ -112,6 +112,16 @@ def test_attributes_identify_date_and_join_the_rows(work, topic):
     assert "`at` is `soon`" in unreadable[0] and "is missing" in missing[0]
 
 
+def test_an_empty_id_makes_no_message_a_duplicate(work, topic):
+    topic.publish(records([1, 2]), uid="")
+    work.pipeline(read(topic, id_attribute="uid"), to_table("out"))
+    job = Running(work)
+    job.until(lambda: all_acknowledged(topic))
+    job.stop()
+
+    assert work.rows(IDS) == [(1,), (2,)]
+
+
 def test_a_topic_gets_one_subscription_for_the_life_of_the_job(work, pubsub, topic):
     work.pipeline(read(topic, subscription=None, topic=topic.name), to_table("out"))
     job = Running(work)
@@ -193,3 +203,8 @@ def test_lasting_faults_end_the_job_and_are_named(work, pubsub, topic):
     assert f"has no {absent}" in failure(read_ids(), step("WriteToPubSub", topic=absent))
     pubsub.refuse("StreamingPull", PERMISSION_DENIED)
     assert "Check the credentials" in failure(read(topic), to_table("out"))
+    # As for a subscription that pushes, or a topic whose key has been disabled.
+    for method in ("StreamingPull", "Publish"):
+        pubsub.refuse(method, FAILED_PRECONDITION)
+    assert "refused for a test" in failure(read(topic), to_table("out"))
+    assert "refused for a test" in failure(read_ids(), write(topic))

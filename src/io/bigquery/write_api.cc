@@ -84,7 +84,12 @@ bool AppendResult::landed() const {
   return row_errors.empty() && (code == grpc::OK || code == grpc::ALREADY_EXISTS);
 }
 
-bool AppendResult::stream_is_gone() const { return code == grpc::NOT_FOUND; }
+// An idle stream is finalized, and the codes for that also stand for other faults.
+bool AppendResult::stream_is_gone() const {
+  const bool is_refused = code == grpc::INVALID_ARGUMENT || code == grpc::FAILED_PRECONDITION;
+  return code == grpc::NOT_FOUND ||
+         (is_refused && row_errors.empty() && to_lower(reason).contains(" finalized"));
+}
 
 struct WriteApi::Stub {
   explicit Stub(const std::shared_ptr<grpc::Channel>& channel) : calls(channel) {}

@@ -197,6 +197,10 @@ void Client::fail(rd_kafka_resp_err_t code, const std::string& reason) {
   if (!trusted_ && (refused_ || refuses_login(code))) {
     throw JobError(what + " Check the `sasl.` and `ssl.` properties.");
   }
+  // A listener that wants TLS or a login just hangs up, as would a proxy for a broker that is down.
+  if (!trusted_ && (code == RD_KAFKA_RESP_ERR__TRANSPORT || code == RD_KAFKA_RESP_ERR__TIMED_OUT)) {
+    throw Unavailable(what + " If it is up, check `bootstrap_servers` and `security.protocol`.");
+  }
   throw Unavailable(what);
 }
 

@@ -38,8 +38,8 @@ std::string from_jdbc(std::string_view url) {
 [[noreturn]] void refuse_url() {
   throw PipelineError(
       "`url` is not an address that Postgres knows. Write postgresql://user@host:5432/database or "
-      "jdbc:postgresql://host:5432/database, with only libpq's parameters. A password with "
-      "punctuation in it is best given as `password`.",
+      "jdbc:postgresql://host:5432/database, with only libpq's parameters, after a `?`. A password "
+      "with punctuation in it is best given as `password`.",
       "url");
 }
 
@@ -68,8 +68,10 @@ Address::Address(const PostgresLogin& login)
     return settings.contains(keyword) ? before + settings.at(keyword) : "";
   };
   const std::string place = part("host", "") + part("port", ":") + part("dbname", "/");
-  // An `@` or a `/` in a password leaves pieces of it here.
-  if (place.contains('@')) refuse_url();
+  // A password is left here, wholly or in part, by an `@` or a `/` in it, by a missing `?` before
+  // the parameters, or by a missing host.
+  const bool has_odd_port = part("port", "").find_first_not_of("0123456789,") != std::string::npos;
+  if (place.contains('@') || place.contains('=') || has_odd_port) refuse_url();
   label = place.empty() ? "Postgres" : "Postgres at " + place;
 }
 

@@ -1,6 +1,7 @@
 #include "io/postgres/connection.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <poll.h>
@@ -12,17 +13,24 @@ namespace {
 
 constexpr int kMomentMs = 50;
 
-std::string first_line(std::string_view text) {
-  return std::string(text.substr(0, text.find('\n')));
+/// libpq gives a line for each address that it tried, such as both of `localhost`'s, and indents
+/// its guesses at a mend.
+std::string complaint_of(const PGconn* session) {
+  std::vector<std::string> causes;
+  for (const auto line : std::string_view(PQerrorMessage(session)) | std::views::split('\n')) {
+    if (!line.empty() && line.front() != '\t') causes.emplace_back(line.begin(), line.end());
+  }
+  return join(causes, "; ");
 }
 
 bool is_among(std::string_view state, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return state.starts_with(prefix); });
 }
 
-/// Connections, deadlocks, resources, shutdowns, a standby before its promotion, and locks.
+/// Connections, deadlocks, resources, shutdowns and locks, but not a limit that has been
+/// configured.
 bool may_pass(std::string_view state) {
-  return is_among(state, {"08", "40", "53", "57", "25006", "55P03"});
+  return is_among(state, {"08", "40", "53", "57", "55P03"}) && state != "53400";
 }
 
 /// A ping cannot tell these from a server that is down.
@@ -35,17 +43,22 @@ std::string field_of(const PGresult* result, int code) {
   return text == nullptr ? "" : text;
 }
 
+bool is_fault_of_a_row(const PGresult* error) {
+  const std::string state = field_of(error, PG_DIAG_SQLSTATE);
+  // Bad data, a constraint, a view's check, a value too large to index, or a trigger's own error.
+  if (is_among(state, {"22", "23", "44", "54000", "P0"})) return true;
+  // A RAISE can choose any code.
+  if (field_of(error, PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise") return true;
+  // Types such as tsvector call bad text a syntax error. In a trigger, one is the trigger's fault.
+  return state == "42601" && field_of(error, PG_DIAG_CONTEXT).empty();
+}
+
 }  // namespace
 
-StatementError::StatementError(const std::string& label, std::string state, std::string reason)
+StatementError::StatementError(const std::string& label, std::string reason, bool blames_a_row)
     : JobError(message("{} says: {}", label, reason)),
-      state_(std::move(state)),
-      reason_(std::move(reason)) {}
-
-// Bad data, a constraint, a view's check, a value too large to index, or a trigger's RAISE.
-bool StatementError::blames_a_row() const {
-  return is_among(state_, {"22", "23", "44", "54000", "P0001"});
-}
+      reason_(std::move(reason)),
+      blames_a_row_(blames_a_row) {}
 
 Connection::Connection(const Address& address, bool has_worked, std::stop_token stop)
     : label_(address.label), stop_(std::move(stop)) {
@@ -66,7 +79,7 @@ void Connection::log_in(const Address& address, bool has_worked) {
     session_.reset(PQconnectdbParams(keywords.data(), values.data(), 0));
     return PQstatus(session_.get()) == CONNECTION_OK;
   };
-  const auto reason = [&] { return first_line(PQerrorMessage(session_.get())); };
+  const auto reason = [&] { return complaint_of(session_.get()); };
   if (connect()) return;
   if (has_worked) throw_lost();
   // libpq gives no SQLSTATE here. A refusal is a failure that follows a ping which found it up.
@@ -171,12 +184,12 @@ Connection::Result Connection::outcome(int was_sent) {
   if (state.empty()) throw_lost();
   const std::string reason = field_of(answer, PG_DIAG_MESSAGE_PRIMARY);
   if (may_pass(state)) throw Unavailable(message("{} says: {}", label_, reason));
-  throw StatementError(label_, state, reason);
+  if (state == "25006") throw ReadOnly(message("{} says: {}", label_, reason));
+  throw StatementError(label_, reason, is_fault_of_a_row(answer));
 }
 
 void Connection::throw_lost() const {
-  throw Unavailable(
-      message("cannot reach {}: {}", label_, first_line(PQerrorMessage(session_.get()))));
+  throw Unavailable(message("cannot reach {}: {}", label_, complaint_of(session_.get())));
 }
 
 }  // namespace millrace::postgres

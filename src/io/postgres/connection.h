@@ -18,16 +18,22 @@ namespace millrace::postgres {
 /// The server refused a statement, and would refuse it again.
 class StatementError : public JobError {
  public:
-  StatementError(const std::string& label, std::string state, std::string reason);
+  StatementError(const std::string& label, std::string reason, bool blames_a_row);
 
   /// The fault lies in the values of some row, not in the statement.
-  bool blames_a_row() const;
+  bool blames_a_row() const { return blames_a_row_; }
   /// The server's own words.
   const std::string& reason() const { return reason_; }
 
  private:
-  std::string state_;
   std::string reason_;
+  bool blames_a_row_;
+};
+
+/// A write was refused as such. A standby may be promoted, so this may pass if writes have worked.
+class ReadOnly : public Unavailable {
+ public:
+  using Unavailable::Unavailable;
 };
 
 /// What a statement's result will have in one column.

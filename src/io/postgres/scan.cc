@@ -104,6 +104,11 @@ void Scan::set_waiting_for(std::string reason) {
   waiting_for_ = std::move(reason);
 }
 
+void Scan::fail(std::exception_ptr failure) {
+  const std::scoped_lock lock(mutex_);
+  failure_ = std::move(failure);
+}
+
 void Scan::keep_trying(const std::stop_token& stop) {
   bool has_worked = false;
   for (Duration pause = kFirstPause; !stop.stop_requested();
@@ -112,14 +117,15 @@ void Scan::keep_trying(const std::stop_token& stop) {
       Connection connection(reading_.address, has_worked, stop);
       has_worked = true;
       return copy(connection, stop);
+    } catch (const ReadOnly& error) {
+      return fail(std::make_exception_ptr(JobError(
+          message("{}. A `query` may run more than once, so it must only read.", error.what()))));
     } catch (const Unavailable& error) {
       set_waiting_for(error.what());
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, stop, pause, [] { return false; });
     } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      failure_ = std::current_exception();
-      return;
+      return fail(std::current_exception());
     }
   }
 }

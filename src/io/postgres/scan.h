@@ -58,6 +58,7 @@ class Scan {
 
  private:
   void set_waiting_for(std::string reason);
+  void fail(std::exception_ptr failure);
   void keep_trying(const std::stop_token& stop);
   void copy(Connection& connection, const std::stop_token& stop);
   void offer(CopiedRows rows, const std::stop_token& stop);

@@ -101,6 +101,9 @@ class PostgresSink final : public OutboxSink, public LetterStore {
       }
     } catch (const StatementError& error) {
       throw PipelineError(message("{}: {}.", refusal(), error.reason()));
+    } catch (const ReadOnly& error) {
+      throw JobError(message("{}. Give `{}` the primary server, and a user who may write.",
+                             error.what(), context().step));
     }
     connection->run("ROLLBACK");
     idle_ = std::move(connection);

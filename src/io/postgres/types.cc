@@ -116,7 +116,9 @@ std::vector<Column> columns_of(Connection& connection, const std::string& query)
   }
   const Connection::Answer facts = connection.run(
       "SELECT coalesce(item.oid, id), item.oid IS NOT NULL, format_type(id, modifier), "
-      "format_type(id, -1) FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY AS c(id, modifier, n) "
+      "format_type(id, CASE WHEN coalesce(item.oid, id) = ANY ('{bpchar, varchar, bit, varbit}'"
+      "::regtype[]) THEN -1 ELSE modifier END) "
+      "FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY AS c(id, modifier, n) "
       "LEFT JOIN pg_type AS item ON item.typarray = id ORDER BY n",
       {"{" + join(types) + "}", "{" + join(modifiers) + "}"});
   std::vector<Column> columns;

@@ -44,7 +44,8 @@ struct Column {
   int modifier = -1;
   /// "character varying(5)".
   std::string spelled;
-  /// Without the modifier, since a cast to that would cut a long value short without a word.
+  /// Rounds as storing does, so that a key meets its stored self. It leaves out a limit on length,
+  /// since a cast to that would cut a long value short without a word.
   std::string cast;
 };
 

@@ -144,7 +144,7 @@ class PubSubInlet final : public Inlet {
   std::string id_of(const Message& delivered) const {
     const auto& attributes = delivered.attributes;
     const auto found = std::ranges::find_if(attributes, [&](const auto& attribute) {
-      return attribute.first == options_.id_attribute;
+      return attribute.first == options_.id_attribute && !attribute.second.empty();
     });
     // The two kinds of id must not be taken for each other.
     return found == attributes.end() ? "m" + delivered.id : "a" + found->second;

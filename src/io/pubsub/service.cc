@@ -27,6 +27,7 @@ Answer answer_of(const grpc::Status& status) {
       case grpc::UNAUTHENTICATED: return Kind::unauthenticated;
       case grpc::PERMISSION_DENIED: return Kind::forbidden;
       case grpc::NOT_FOUND: return Kind::missing;
+      case grpc::FAILED_PRECONDITION: return Kind::unfit;
       case grpc::INVALID_ARGUMENT: return Kind::invalid;
       default: return Kind::passing;
     }
@@ -84,7 +85,7 @@ void Answer::check(const std::string& resource, bool trusted) const {
   if (kind == Kind::missing) {
     throw JobError(message("Pub/Sub has no {}. Create it, or mend its name.", resource));
   }
-  if (kind == Kind::invalid) throw JobError(what);
+  if (kind == Kind::unfit || kind == Kind::invalid) throw JobError(what);
   if (kind == Kind::passing || trusted) throw Unavailable(what);
   throw JobError(what + " Check the credentials, and the roles that they have.");
 }

@@ -29,6 +29,7 @@ struct Answer {
     unauthenticated,  // it does not know who is calling
     forbidden,
     missing,
+    unfit,    // such as a subscription that pushes, or has been detached
     invalid,  // it will never take this request
   };
 
