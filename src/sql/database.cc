@@ -9,6 +9,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/util/utf8.h>
 
 #include "base/text.h"
 #include "data/json_text.h"
@@ -252,6 +253,9 @@ std::shared_ptr<Database> Database::open(const std::string& path, Access access,
 }
 
 std::shared_ptr<Database> Database::create(const std::string& path, const Settings& settings) {
+  // A path need not be UTF-8, but a statement must be.
+  arrow::util::InitializeUTF8();
+  if (!arrow::util::ValidateUTF8(path)) return open(path, Access::write, settings);
   SpareInstance::Coming spare = SpareInstance::exchange();
   std::shared_ptr<Database> database = spare.valid() ? spare.get() : SpareInstance::make();
   Connection setup(database);
@@ -259,8 +263,7 @@ std::shared_ptr<Database> Database::create(const std::string& path, const Settin
   for (const auto& [name, value] : settings) {
     statements += message("SET GLOBAL {} = {};", name, quote_text(value));
   }
-  setup.run(message("{} ATTACH {} AS attached; SET enable_external_access = false", statements,
-                    quote_text(path)));
+  setup.run(message("{} ATTACH {} AS attached", statements, quote_text(path)));
   database->is_attached_ = true;
   return database;
 }

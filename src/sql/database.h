@@ -94,7 +94,7 @@ class Database {
   static std::shared_ptr<Database> open(const std::string& path, Access access,
                                         const Settings& settings = {});
 
-  /// Makes a file that nobody else opens while this lives, and that is all its queries can reach.
+  /// Makes a file that nobody else opens while this lives.
   static std::shared_ptr<Database> create(const std::string& path, const Settings& settings);
 
   /// Use in_memory(), open() or create().

@@ -148,3 +148,11 @@ def test_a_damaged_spool_is_refused_and_commits_once_restored(work):
     spool.write_bytes(sound)
     work.run()
     assert work.rows("SELECT count(*) FROM out") == [(50_000,)]
+
+
+def test_a_warehouse_can_be_made_in_a_folder_whose_name_is_not_utf8(work):
+    work.path /= os.fsdecode(b"caf\xe9")
+    work.path.mkdir()
+    work.pipeline(step("Create", elements=[1, 2]), to_table("numbers"))
+    work.run()
+    assert work.rows("SELECT sum(element) FROM numbers") == [(3,)]
