@@ -8,8 +8,10 @@
 #include <arrow/array/builder_binary.h>
 #include <arrow/array/builder_primitive.h>
 #include <arrow/array/builder_time.h>
+#include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <parquet/properties.h>
 
 #include "base/units.h"
@@ -46,21 +48,39 @@ Timestamp time_at(const arrow::RecordBatch& rows, Place place, std::int64_t row)
   return Timestamp(Duration(column_at<arrow::TimestampArray>(rows, place).Value(row)));
 }
 
-/// `value_of(index)` for each message, which may be optional.
 template <class Builder>
-ArrayPtr build_column(Place place, const Messages& chunk, const auto& value_of) {
+ArrayPtr build_column(Place place, const Messages& chunk, const auto& append) {
   Builder builder(field_at(place).type(), arrow::default_memory_pool());
   must(builder.Reserve(std::ssize(chunk)));
-  if constexpr (std::is_base_of_v<arrow::BinaryBuilder, Builder>) {
-    std::size_t bytes = 0;
-    for (std::size_t index = 0; index < chunk.size(); ++index) {
-      if (const std::optional value{value_of(index)}) bytes += value->size();
-    }
-    must(builder.ReserveData(bytes));
-  }
+  for (std::size_t index = 0; index < chunk.size(); ++index) append(builder, index);
+  return must(builder.Finish());
+}
+
+ArrayPtr bytes_column(const Messages& chunk,
+                      std::optional<Messages::Slice> Messages::Message::* member) {
+  std::size_t bytes = 0;
   for (std::size_t index = 0; index < chunk.size(); ++index) {
-    const std::optional value{value_of(index)};
-    value ? builder.UnsafeAppend(*value) : builder.UnsafeAppendNull();
+    if (const auto& slice = chunk[index].*member) bytes += slice->size;
+  }
+  arrow::BinaryBuilder builder;
+  must(builder.Reserve(std::ssize(chunk)));
+  must(builder.ReserveData(bytes));
+  for (std::size_t index = 0; index < chunk.size(); ++index) {
+    const auto& slice = chunk[index].*member;
+    slice ? builder.UnsafeAppend(chunk.view(*slice)) : builder.UnsafeAppendNull();
+  }
+  return must(builder.Finish());
+}
+
+/// Only a chunk's first message says how the chunk arrived.
+ArrayPtr chunk_column(const Messages& chunk, const Arrival& arrival) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  arrival.write(out);
+  arrow::BinaryBuilder builder;
+  if (chunk.size() > 0) {
+    must(builder.Append(bytes));
+    must(builder.AppendNulls(std::ssize(chunk) - 1));
   }
   return must(builder.Finish());
 }
@@ -128,37 +148,30 @@ std::shared_ptr<parquet::WriterProperties> archive_encoding() {
 }
 
 ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording) {
-  using Bytes = arrow::BinaryBuilder;
-  using Numbers = arrow::Int64Builder;
-  using Times = arrow::TimestampBuilder;
-  const auto view = [&](const std::optional<Messages::Slice>& slice) {
-    return slice ? std::optional(chunk.view(*slice)) : std::nullopt;
+  const auto repeated = [&](const arrow::Scalar& value) {
+    return must(arrow::MakeArrayFromScalar(value, std::ssize(chunk)));
   };
-  std::string arrival;
-  ByteWriter out(arrival);
-  recording.next.write(out);
+  const auto sequence = [&](auto& numbers, std::int64_t index) {
+    numbers.UnsafeAppend(recording.sequence + index);
+  };
+  const auto position = [&](auto& numbers, std::size_t index) {
+    numbers.UnsafeAppend(chunk[index].position);
+  };
+  const auto published = [&](auto& times, std::size_t index) {
+    const std::optional<Timestamp>& time = chunk[index].published;
+    time ? times.UnsafeAppend(micros(*time)) : times.UnsafeAppendNull();
+  };
   return arrow::RecordBatch::Make(
       archive_schema(), std::ssize(chunk),
       arrow::ArrayVector{
-          build_column<Times>(Place::run, chunk, [&](auto) { return micros(recording.run); }),
-          build_column<Numbers>(Place::sequence, chunk,
-                                [&](std::int64_t index) { return recording.sequence + index; }),
-          build_column<arrow::StringBuilder>(Place::source, chunk,
-                                             [&](auto) { return std::string_view(chunk.source); }),
-          build_column<Numbers>(Place::position, chunk,
-                                [&](auto index) { return chunk[index].position; }),
-          build_column<Times>(Place::arrival, chunk,
-                              [&](auto) { return micros(recording.next.time); }),
-          build_column<Times>(Place::published, chunk,
-                              [&](auto index) { return chunk[index].published.transform(micros); }),
-          build_column<Bytes>(Place::key, chunk,
-                              [&](auto index) { return view(chunk[index].key); }),
-          attributes_column(chunk),
-          build_column<Bytes>(Place::payload, chunk,
-                              [&](auto index) { return view(chunk[index].payload); }),
-          build_column<Bytes>(Place::chunk, chunk, [&](auto index) {
-            return index == 0 ? std::optional<std::string_view>(arrival) : std::nullopt;
-          })});
+          repeated(arrow::TimestampScalar(micros(recording.run), timestamp_type())),
+          build_column<arrow::Int64Builder>(Place::sequence, chunk, sequence),
+          repeated(arrow::StringScalar(chunk.source)),
+          build_column<arrow::Int64Builder>(Place::position, chunk, position),
+          repeated(arrow::TimestampScalar(micros(recording.next.time), timestamp_type())),
+          build_column<arrow::TimestampBuilder>(Place::published, chunk, published),
+          bytes_column(chunk, &Messages::Message::key), attributes_column(chunk),
+          bytes_column(chunk, &Messages::Message::payload), chunk_column(chunk, recording.next)});
 }
 
 ArchiveFile extent_of(const arrow::RecordBatch& rows) {

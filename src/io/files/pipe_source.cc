@@ -37,8 +37,9 @@ class PipeSource final : public TransientSource, public FileRereader {
     for (const Origin::Record& record : origin.records) bytes += record.raw.size();
     messages->reserve(origin.records.size(), bytes / (origin.records.size() + 1), 2 * bytes);
     for (const Origin::Record& record : origin.records) {
-      messages->add({.payload = messages->keep(record.raw),
-                     .position = origin.first_position + record.position});
+      Messages::Message& added = messages->add();
+      added.payload = messages->keep(record.raw);
+      added.position = origin.first_position + record.position;
       if (messages->size() == 1 && !header_->empty()) {
         messages->add_attribute(kHeaderAttribute, *header_);
       }
