@@ -239,6 +239,19 @@ def test_a_table_can_gain_a_column_from_its_own_rows(work, db):
     ]
 
 
+@pytest.mark.parametrize("reading", [{"table": "public.t"}, {"query": "SELECT id FROM seen"}])
+def test_a_table_is_not_emptied_under_its_own_reader(work, db, reading):
+    db.execute("CREATE TABLE t AS SELECT 1 AS id; CREATE VIEW seen AS SELECT * FROM t")
+    source = step("ReadFromPostgres", url=db.url, **reading)
+    work.pipeline(source, write(db, write_disposition="WRITE_TRUNCATE"))
+    assert "while the job still reads it" in work.refusal()
+    assert db.rows("SELECT id FROM t") == [(1,)]
+
+    work.pipeline(source, write(db, table="copied", write_disposition="WRITE_TRUNCATE"))
+    work.run()
+    assert db.rows("SELECT id FROM copied") == [(1,)]
+
+
 def test_a_locked_table_is_waited_for_and_the_status_says_so(work, db):
     write_ids(work, "a", [1])
     work.pipeline(read_ids(watch=True), write(db))

@@ -59,6 +59,9 @@ class BigQuery(Server):
         reply = connection.getresponse()
         answer = json.loads(reply.read() or "{}")
         connection.close()
+        # The emulator has one connection to its store, and fails a query that meets a write.
+        if path == "queries" and "connection is busy" in json.dumps(answer):
+            return self.call(method, path, body)
         assert reply.status < 300 and not answer.get("errors"), answer
         return answer
 

@@ -8,6 +8,7 @@
 #include "io/postgres/difference.h"
 #include "io/postgres/letter_table.h"
 #include "io/postgres/loader.h"
+#include "io/postgres/own_input.h"
 #include "io/postgres/target.h"
 #include "io/tables/outbox_sink.h"
 
@@ -87,6 +88,12 @@ class PostgresSink final : public OutboxSink, public LetterStore {
 
   void check_target() override {
     std::unique_ptr<Connection> connection = session();
+    if (table().truncates() && reads_table(context().inputs, name_, address_, *connection)) {
+      throw PipelineError(
+          message("{}: it would empty the table while the job still reads it. Write to another "
+                  "table, or give the sink a `key` in place of WRITE_TRUNCATE.",
+                  refusal()));
+    }
     try {
       Target target(*connection, name_, context());
       check_progress(label(), target.epoch(), context());

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/units.h"
 #include "io/postgres/copy_decoder.h"
+#include "io/postgres/own_input.h"
 #include "io/postgres/scan.h"
 #include "io/postgres/table_name.h"
 #include "millrace/bytes.h"
@@ -107,7 +108,9 @@ class PostgresSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> make_source(const PostgresReadOptions& options) {
-  return std::make_unique<PostgresSource>(reading_of(options));
+  Reading reading = reading_of(options);
+  announce(reading);
+  return std::make_unique<PostgresSource>(std::move(reading));
 }
 
 }  // namespace millrace::postgres
