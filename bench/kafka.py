@@ -57,8 +57,8 @@ def cost_of(*command: object) -> Cost:
     return Cost(time.perf_counter() - began, cpu() - spent, done.stdout)
 
 
-def write_pipeline(*steps: Step) -> None:
-    pipeline = {"pipeline": {"type": "chain", "transforms": steps}}
+def write_pipeline(*steps: Step, archive: bool = True) -> None:
+    pipeline = {"pipeline": {"type": "chain", "transforms": steps}, "archive": archive}
     Path("pipeline.yaml").write_text(json.dumps(pipeline))
 
 
@@ -72,10 +72,10 @@ def to_table() -> Step:
     return {"type": "WriteToDuckDB", "config": config}
 
 
-def time_reading(source: Step, keep: str, events: int, kept: int) -> Cost:
+def time_reading(source: Step, keep: str, events: int, kept: int, archive: bool = False) -> Cost:
     """A job that reads everything and prints next to nothing."""
     printer = {"type": "WriteToJson", "config": {"path": "-"}}
-    write_pipeline(source, {"type": "Filter", "config": {"keep": keep}}, printer)
+    write_pipeline(source, {"type": "Filter", "config": {"keep": keep}}, printer, archive=archive)
     cost = cost_of(MILLRACE, "run", "pipeline.yaml", "--fresh", "--catch-up", "--report=report")
     assert json.loads(Path("report").read_text())["read"] == events
     assert cost.printed.count(b"\n") == kept
@@ -104,6 +104,9 @@ def rate(topic: Any, events: int, runs: int) -> None:
         "bare librdkafka": bare,
         "Millrace, RAW": lambda: time_reading(raw, "payload IS NULL", events, 0),
         "Millrace, JSON": lambda: time_reading(parsed, "delivery_id <= 100", events, 100),
+        "Millrace, JSON and archive": lambda: time_reading(
+            parsed, "delivery_id <= 100", events, 100, archive=True
+        ),
         "Millrace, JSON from a file": lambda: time_reading(
             from_file, "delivery_id <= 100", events, 100
         ),
