@@ -21,7 +21,7 @@ void handle_stop_signals(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, handler);
 }
 
-void attend(const std::stop_token& ending, LocalRunner& runner) {
+void attend(const std::stop_token& ending, Runner& runner) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any alarm;
@@ -47,7 +47,7 @@ void attend(const std::stop_token& ending, LocalRunner& runner) {
 
 }  // namespace
 
-Attendant::Attendant(LocalRunner& runner) : thread_(attend, std::ref(runner)) {
+Attendant::Attendant(Runner& runner) : thread_(attend, std::ref(runner)) {
   handle_stop_signals([](int) { signalled = true; });
 }
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "engine/local_runner.h"
+#include "engine/runner.h"
 
 namespace millrace {
 
@@ -10,7 +10,7 @@ namespace millrace {
 /// A second signal ends the process at once, which loses nothing either.
 class Attendant {
  public:
-  explicit Attendant(LocalRunner& runner);
+  explicit Attendant(Runner& runner);
   ~Attendant();
 
  private:

@@ -8,6 +8,7 @@
 #include "cli/run_job.h"
 #include "cli/status_json.h"
 #include "cli/status_text.h"
+#include "engine/local_runner.h"
 #include "engine/state_folder.h"
 #include "host/log.h"
 #include "sql/database.h"

@@ -39,7 +39,7 @@ JobRequest decode(std::string_view bytes) {
 
 }  // namespace
 
-JobSocket::JobSocket(LocalRunner& runner, const ReadyJob& job)
+JobSocket::JobSocket(Runner& runner, const ReadyJob& job)
     : runner_(runner),
       retries_(runner, job),
       server_(socket_path(job.options.state_folder),
@@ -87,7 +87,7 @@ bool ask_job(const std::string& state_folder, const JobRequest& request,
   return answered;
 }
 
-void send_state(LocalRunner& runner, const JobRequest& request, const AnswerSink& send) {
+void send_state(Runner& runner, const JobRequest& request, const AnswerSink& send) {
   // The job stands still while it is inspected, so that must not wait for the reader.
   const auto inspect = [&](const AnswerSink& keep) {
     std::string lines;

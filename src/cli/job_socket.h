@@ -7,7 +7,7 @@
 
 #include "cli/print.h"
 #include "cli/retry_desk.h"
-#include "engine/local_runner.h"
+#include "engine/runner.h"
 #include "host/local_socket.h"
 
 namespace millrace {
@@ -27,7 +27,7 @@ struct JobRequest {
 /// Answers requests for a job on a socket in its state folder.
 class JobSocket {
  public:
-  JobSocket(LocalRunner& runner, const ReadyJob& job);
+  JobSocket(Runner& runner, const ReadyJob& job);
   ~JobSocket();
 
   /// Answers whoever waits for the job to drain.
@@ -36,7 +36,7 @@ class JobSocket {
  private:
   void answer(const JobRequest& request, const AnswerSink& send);
 
-  LocalRunner& runner_;
+  Runner& runner_;
   RetryDesk retries_;
   std::optional<std::promise<JobStatus>> ending_{std::in_place};
   std::shared_future<JobStatus> ended_ = ending_->get_future();
@@ -48,6 +48,6 @@ bool ask_job(const std::string& state_folder, const JobRequest& request,
              const AnswerSink& receive = print);
 
 /// Answers a request for `state`.
-void send_state(LocalRunner& runner, const JobRequest& request, const AnswerSink& send);
+void send_state(Runner& runner, const JobRequest& request, const AnswerSink& send);
 
 }  // namespace millrace

@@ -12,6 +12,7 @@
 #include "cli/status_json.h"
 #include "cli/status_text.h"
 #include "data/dead_letters.h"
+#include "engine/local_runner.h"
 #include "host/connector.h"
 #include "host/disk.h"
 #include "host/json_log.h"

@@ -43,6 +43,15 @@ Ledger open_ledger(const Graph& graph, const Ledger& earlier) {
   return ledger;
 }
 
+void count_sent(Round& round) {
+  for (Turn& turn : round.turns) {
+    for (const std::vector<Batch>& batches : std::exchange(turn.yield.batches, {})) {
+      turn.sent.push_back(0);
+      for (const Batch& batch : batches) turn.sent.back() += batch.size();
+    }
+  }
+}
+
 void post(const Graph& graph, const Round& round, Ledger& ledger) {
   auto edge = ledger.edges.begin();
   for (std::size_t id = 0; id < round.turns.size(); ++id) {

@@ -8,6 +8,9 @@ namespace millrace {
 /// A line for each step and an edge for each input, carrying on from `earlier` by name.
 Ledger open_ledger(const Graph& graph, const Ledger& earlier);
 
+/// Counts the rows that each step of a finished round emitted, and lets go of them.
+void count_sent(Round& round);
+
 /// Adds a finished round, and throws if any row of it is not accounted for.
 void post(const Graph& graph, const Round& round, Ledger& ledger);
 

@@ -75,9 +75,25 @@ void Commits::record(const Attempt& attempt) {
   });
 }
 
-std::vector<Amendment> Commits::take_amendments(Epoch checkpoint) {
-  if (needs_checkpoint()) amended_in_ = checkpoint;
-  return std::exchange(amendments_, {});
+std::string Commits::record(const std::vector<Attempt>& attempts, Ledger& ledger) {
+  std::string unavailable;
+  for (const Attempt& attempt : attempts) {
+    record(attempt);
+    if (unavailable.empty()) unavailable = attempt.unavailable;
+    for (const CommitCount& count : attempt.counts) {
+      const auto line = std::ranges::find(ledger.lines, count.step, &Ledger::Line::step);
+      line->account.counts[count.name] += count.amount;
+    }
+  }
+  return unavailable;
+}
+
+void Commits::hand_amendments(const Graph& graph, Round& checkpoint) {
+  if (needs_checkpoint()) amended_in_ = checkpoint.epoch;
+  for (Amendment& amendment : std::exchange(amendments_, {})) {
+    const auto sink = std::ranges::find(graph.steps(), amendment.epoch.step, &Step::name);
+    checkpoint.turns[sink - graph.steps().begin()].amendments.push_back(std::move(amendment));
+  }
 }
 
 void Commits::amend(const Committable& epoch) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/manifest.h"
-#include "graph/graph.h"
+#include "engine/round.h"
 
 namespace millrace {
 
@@ -38,11 +38,12 @@ class Commits {
   }
   /// Everything that is durable. Under load that is several epochs, so commits grow with the load.
   std::vector<Attempt> attempts() const;
-  void record(const Attempt& attempt);
+  /// Returns why any of them must be tried again, if one must.
+  std::string record(const std::vector<Attempt>& attempts, Ledger& ledger);
 
   /// Nothing more is committed until a checkpoint has taken the amendments and is durable.
   bool needs_checkpoint() const { return !amendments_.empty(); }
-  std::vector<Amendment> take_amendments(Epoch checkpoint);
+  void hand_amendments(const Graph& graph, Round& checkpoint);
   void amend(const Committable& epoch);
 
   /// So much is waiting that the job should stop reading.
@@ -62,6 +63,8 @@ class Commits {
     Committable epoch;
     std::int64_t bytes = 0;
   };
+
+  void record(const Attempt& attempt);
 
   std::vector<std::pair<std::string, Destination*>> destinations_;
   std::map<std::string, Epoch> committed_;

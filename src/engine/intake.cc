@@ -87,6 +87,10 @@ std::vector<Stage> Intake::stages() {
 
 Intake::Feed& Intake::feed_of(StepId id) { return *std::ranges::find(feeds_, id, &Feed::id); }
 
+void Intake::leave_out(StepId source) {
+  feeds_.erase(std::ranges::find(feeds_, source, &Feed::id));
+}
+
 void Intake::acknowledge(StepId source, std::string_view snapshot) {
   feed_of(source).source->acknowledge(snapshot);
 }

@@ -25,6 +25,11 @@ class Intake {
   /// Only while no round is in flight. Otherwise a round carries it.
   void acknowledge(StepId source, std::string_view snapshot);
 
+  /// Another process reads this source. Comes before open().
+  void leave_out(StepId source);
+  /// Only while no round is in flight.
+  Watermarks& watermarks(StepId source) { return feed_of(source).watermarks; }
+
  private:
   struct Feed {
     StepId id;

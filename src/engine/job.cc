@@ -159,10 +159,7 @@ void Job::admit(Round round) {
     round.turns[source].acknowledged = std::move(snapshot);
   }
   if (round.purpose == Round::Purpose::checkpoint) {
-    for (Amendment& amendment : commits_.take_amendments(round.epoch)) {
-      const auto sink = std::ranges::find(graph_.steps(), amendment.epoch.step, &Step::name);
-      round.turns[sink - graph_.steps().begin()].amendments.push_back(std::move(amendment));
-    }
+    commits_.hand_amendments(graph_, round);
   }
   flow_->admit(std::move(round));
 }
@@ -171,12 +168,7 @@ void Job::admit(Round round) {
 void Job::close_round(Round& round) {
   if (letter_watcher_) show_letters(round);
   round.reading.reset();
-  for (Turn& turn : round.turns) {
-    for (const std::vector<Batch>& batches : std::exchange(turn.yield.batches, {})) {
-      turn.sent.push_back(0);
-      for (const Batch& batch : batches) turn.sent.back() += batch.size();
-    }
-  }
+  count_sent(round);
   if (round.purpose == Round::Purpose::checkpoint && keeps_state(round) &&
       store_.cold->version() != cold_version_) {
     cold_version_ = store_.cold->version();

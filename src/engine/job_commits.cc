@@ -17,21 +17,11 @@ constexpr Duration kLongestBackoff = 1s;
 }  // namespace
 
 SinkContext Job::context_of(StepId sink) const {
-  const Step& step = graph_.steps()[sink];
-  SinkContext context{.disk = surroundings_.disk,
-                      .step = step.name,
-                      .run_id = origin_.run_id,
-                      .staging = folder_.staging_path(origin_.run_id, step.name),
-                      .next_epoch = origin_.epoch + 1,
-                      .committed = origin_.sinks.at(step.name).committed,
-                      .dead_letters = std::get<Step::Write>(step.work).dead_letters,
-                      .threads = options_.threads,
-                      .memory = surroundings_.budget.sinks};
-  std::ranges::copy_if(origin_.pending, std::back_inserter(context.pending),
-                       [&](const Committable& pending) { return pending.step == step.name; });
-  for (const StepId ancestor : graph_.ancestors(sink)) {
-    if (inputs_.contains(ancestor)) context.inputs.append_range(inputs_.at(ancestor));
-  }
+  SinkContext context = sink_context(graph_, sink, origin_, inputs_);
+  context.disk = surroundings_.disk;
+  context.staging = folder_.staging_path(origin_.run_id, context.step);
+  context.threads = options_.threads;
+  context.memory = surroundings_.budget.sinks;
   // An empty input, by which a table knows that a new run may make these letters again.
   if (options_.retry_only && origin_.bounded) context.inputs = {{.name = "dead letters"}};
   return context;
@@ -82,16 +72,8 @@ Job::Task Job::commit() {
     committing_to_ = nullptr;
   };
   const auto record = [this, attempts] {
-    std::string unavailable;
-    for (const Commits::Attempt& attempt : *attempts) {
-      note_attempt(attempt);
-      commits_.record(attempt);
-      if (unavailable.empty()) unavailable = attempt.unavailable;
-      for (const CommitCount& count : attempt.counts) {
-        const auto line = std::ranges::find(status_.ledger.lines, count.step, &Ledger::Line::step);
-        line->account.counts[count.name] += count.amount;
-      }
-    }
+    for (const Commits::Attempt& attempt : *attempts) note_attempt(attempt);
+    const std::string unavailable = commits_.record(*attempts, status_.ledger);
     if (commits_.needs_checkpoint()) pacer_.demand_checkpoint();
     wait_for(unavailable);
   };

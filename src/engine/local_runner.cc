@@ -6,33 +6,16 @@
 #include <mutex>
 #include <thread>
 
-#include <arrow/util/io_util.h>
 #include <boost/scope/defer.hpp>
-#include <fcntl.h>
-#include <sys/file.h>
 
 #include "base/text.h"
+#include "engine/folder_lock.h"
 #include "engine/job.h"
 
 namespace millrace {
 namespace {
 
 using Role = Job::Role;
-
-/// The system lets go of the lock when the process ends, however it ends.
-arrow::internal::FileDescriptor lock_folder(const std::string& folder) {
-  local_disk().make_folder(folder);
-  const std::string path = folder + "/lock";
-  arrow::internal::FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!file.closed() && flock(file.fd(), LOCK_EX | LOCK_NB) == 0) return file;
-  if (errno != EWOULDBLOCK) {
-    throw JobError(message("cannot lock {}: {}.", path, std::generic_category().message(errno)));
-  }
-  throw JobError(
-      message("another job is running on the state folder {}. Wait for it or stop it, "
-              "or give this job a folder of its own with --state.",
-              folder));
-}
 
 }  // namespace
 
@@ -146,7 +129,7 @@ class LocalRunner::Threads {
     }
   }
 
-  arrow::internal::FileDescriptor lock_;
+  FileLock lock_;
   int workers_;
   std::mutex mutex_;
   std::array<std::condition_variable, 3> signals_;

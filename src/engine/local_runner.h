@@ -1,35 +1,29 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string_view>
 
 #include "engine/job_options.h"
-#include "engine/job_status.h"
+#include "engine/runner.h"
 #include "graph/graph.h"
 
 namespace millrace {
 
 struct Retry;
 
-using StateVisitor = std::function<void(const StateEntry&)>;
-
 /// Runs a job on this machine: a worker thread a core, one thread that writes checkpoints, and
-/// one that commits. Any thread may make any call while another is in run().
-class LocalRunner {
+/// one that commits.
+class LocalRunner final : public Runner {
  public:
   /// Locks the state folder, and throws JobError if another job has it.
   LocalRunner(const Graph& graph, const JobOptions& options);
-  ~LocalRunner();
+  ~LocalRunner() override;
 
-  /// Starts or resumes the job, and returns once it has finished or stopped.
-  JobStatus run();
+  JobStatus run() override;
+  void stop() override;
+  void drain() override;
+  JobStatus status() const override;
+  void inspect(std::string_view step, const StateVisitor& visit) override;
 
-  /// Checkpoints and stops.
-  void stop();
-  /// Stops reading, closes every window and ends the job for good.
-  void drain();
-  JobStatus status() const;
   /// Comes before run().
   void watch_letters(LetterWatcher watcher);
 
@@ -39,10 +33,6 @@ class LocalRunner {
   void retry(Retry letters);
   /// Returns once every sink has committed all that the job had taken in.
   void flush();
-
-  /// Visits the state of a step. A running job pauses meanwhile. In place of run(), it reads the
-  /// last checkpoint and opens no source or sink.
-  void inspect(std::string_view step, const StateVisitor& visit);
 
  private:
   class Threads;

@@ -166,4 +166,20 @@ Manifest starting_manifest(const Graph& graph, const JobOptions& options, const 
   return resumed;
 }
 
+SinkContext sink_context(const Graph& graph, StepId sink, const Manifest& origin,
+                         const Inputs& inputs) {
+  const Step& step = graph.steps()[sink];
+  SinkContext context{.step = step.name,
+                      .run_id = origin.run_id,
+                      .next_epoch = origin.epoch + 1,
+                      .committed = origin.sinks.at(step.name).committed,
+                      .dead_letters = std::get<Step::Write>(step.work).dead_letters};
+  std::ranges::copy_if(origin.pending, std::back_inserter(context.pending),
+                       [&](const Committable& pending) { return pending.step == step.name; });
+  for (const StepId ancestor : graph.ancestors(sink)) {
+    if (inputs.contains(ancestor)) context.inputs.append_range(inputs.at(ancestor));
+  }
+  return context;
+}
+
 }  // namespace millrace

@@ -23,4 +23,8 @@ std::map<std::string, std::string> state_layouts_of(const Graph& graph);
 Manifest starting_manifest(const Graph& graph, const JobOptions& options, const Inputs& inputs,
                            const std::optional<Manifest>& stored);
 
+/// What a sink must know of the run that starts from `origin`, but nothing of the machine.
+SinkContext sink_context(const Graph& graph, StepId sink, const Manifest& origin,
+                         const Inputs& inputs);
+
 }  // namespace millrace

@@ -67,8 +67,7 @@ Sink* sink_of(const Step& step) {
 
 }  // namespace
 
-Steps::Steps(const Graph& graph, StateStore& store, int workers, int shards, Replay* replay)
-    : graph_(graph), replay_(replay) {
+Steps::Steps(const Graph& graph, int workers, Replay* replay) : graph_(graph), replay_(replay) {
   for (const Step& step : graph.steps()) {
     Instances instances;
     instances.parallel.resize(workers);
@@ -78,17 +77,29 @@ Steps::Steps(const Graph& graph, StateStore& store, int workers, int shards, Rep
     const auto* transform = std::get_if<Transform>(&step.work);
     const bool keyed = transform != nullptr && transform->keyed;
     instances.output_depth = instances.depth + (keyed ? 1 : 0);
-    for (int number = 0; keyed && number < shards; ++number) {
-      const auto earlier_tables = std::ssize(store.tables);
-      auto op = transform->keyed([&](std::string_view table) {
-        return TableHome{&store, message("{}/{}", step.name, table),
-                         KeyGroups::of_shard(number, shards)};
-      });
-      instances.shards.push_back(
-          {std::move(op), {store.tables.begin() + earlier_tables, store.tables.end()}});
-    }
     instances_.push_back(std::move(instances));
   }
+}
+
+Steps::Steps(const Graph& graph, StateStore& store, int workers, int shards, Replay* replay)
+    : Steps(graph, workers, replay) {
+  for (StepId id = 0; id < std::ssize(instances_); ++id) {
+    if (instances_[id].output_depth == instances_[id].depth) continue;
+    divide(id, shards);
+    for (int number = 0; number < shards; ++number) {
+      add_shard(id, store, KeyGroups::of_shard(number, shards));
+    }
+  }
+}
+
+void Steps::add_shard(StepId id, StateStore& store, KeyGroups groups) {
+  const Step& step = graph_.steps()[id];
+  const auto earlier_tables = std::ssize(store.tables);
+  auto op = std::get<Transform>(step.work).keyed([&](std::string_view table) {
+    return TableHome{&store, message("{}/{}", step.name, table), groups};
+  });
+  shards(id).push_back(
+      {std::move(op), {store.tables.begin() + earlier_tables, store.tables.end()}});
 }
 
 std::vector<Stage> Steps::stages() {
@@ -150,7 +161,7 @@ void Steps::enter(Round& round, StepId id, int worker) {
   } else if (const auto* transform = std::get_if<Transform>(&step.work)) {
     std::unique_ptr<Operator>& op = instances_[id].parallel[worker];
     if (!op) op = transform->parallel();
-    turn.shards.resize(shards(id).size());
+    turn.shards.resize(instances_[id].divided_among);
     std::function<void(Batch, int)> exchange;
     if (transform->keyed) {
       exchange = [&](const Batch& batch, int port) { route(batch, port, turn.shards); };

@@ -22,11 +22,27 @@ class Steps {
     Timestamp watermark = kBeginningOfTime;
   };
 
+  /// With every shard of every keyed step.
   Steps(const Graph& graph, StateStore& store, int workers, int shards, Replay* replay);
+  /// With none yet, for a process that runs only part of a job.
+  Steps(const Graph& graph, int workers, Replay* replay = nullptr);
+
+  /// Says among how many shards a keyed step's rows are divided, wherever those run.
+  void divide(StepId step, int shards) { instances_[step].divided_among = shards; }
+  void add_shard(StepId id, StateStore& store, KeyGroups groups);
 
   std::vector<Stage> stages();
   /// Empty unless the step is keyed.
   std::vector<Shard>& shards(StepId step) { return instances_[step].shards; }
+
+  // What the stages do with one step.
+
+  /// Its stateless part, which fills the inboxes of a keyed step or a sink.
+  void enter(Round& round, StepId id, int worker);
+  void run_shard(Round& round, StepId id, int number);
+  /// Puts together what the shards of a keyed step emitted.
+  static void leave(Turn& turn);
+  void write(Round& round, StepId id);
 
  private:
   struct Instances {
@@ -35,14 +51,11 @@ class Steps {
     int output_depth = 0;
     /// By worker, each made when first needed.
     std::vector<std::unique_ptr<Operator>> parallel;
+    int divided_among = 0;
     std::vector<Shard> shards;
   };
 
   void run_stateless(Round& round, int depth, int worker);
-  void enter(Round& round, StepId id, int worker);
-  void run_shard(Round& round, StepId id, int number);
-  static void leave(Turn& turn);
-  void write(Round& round, StepId id);
 
   const Graph& graph_;
   /// Null unless the run is one.

@@ -41,6 +41,7 @@ void Watermarks::pass(const Spell& spell) {
   spell_ = spell;
   if (!max_delay_) return;
   follow_active_partitions();
+  furthest_ = std::max(furthest_, others_.furthest);
   if (is_all_idle(spell) && furthest_ != kBeginningOfTime && source_ != kEndOfTime) {
     raise(furthest_);
     raise(source_ + spell.idle);
@@ -48,15 +49,19 @@ void Watermarks::pass(const Spell& spell) {
 }
 
 bool Watermarks::is_all_idle(const Spell& spell) const {
-  return !bounded_ && !spell.unopened && spell.active.empty();
+  return !bounded_ && !spell.unopened && spell.active.empty() && others_.least == kEndOfTime;
+}
+
+Watermarks::Standing Watermarks::standing() const {
+  Timestamp least = spell_.unopened ? source_ : kEndOfTime;
+  for (const PartitionId partition : spell_.active)
+    least = std::min(least, of_partition(partition));
+  return {least, furthest_};
 }
 
 void Watermarks::follow_active_partitions() {
-  if (spell_.unopened || spell_.active.empty()) return;
-  Timestamp least = kEndOfTime;
-  for (const PartitionId partition : spell_.active)
-    least = std::min(least, of_partition(partition));
-  raise(least);
+  const Timestamp least = std::min(standing().least, others_.least);
+  if (least != kEndOfTime) raise(least);
 }
 
 std::vector<Timestamp> Watermarks::pass(PartitionId partition,
@@ -101,6 +106,23 @@ void Watermarks::restore(std::string_view snapshot) {
     partition.lines = static_cast<std::int64_t>(in.varint());
     furthest_ = std::max(furthest_, partition.watermark);
   }
+}
+
+std::string Watermarks::unite(std::span<const std::string> snapshots) {
+  Watermarks whole(false, std::nullopt);
+  whole.source_ = kEndOfTime;
+  for (const std::string& snapshot : snapshots) {
+    Watermarks share(false, std::nullopt);
+    share.restore(snapshot);
+    whole.source_ = std::min(whole.source_, share.source_);
+    // A share still knows where the others' partitions stood when it began.
+    for (const auto& [id, partition] : share.partitions_) {
+      Partition& latest = whole.partitions_[id];
+      latest = {std::max(latest.watermark, partition.watermark),
+                std::max(latest.lines, partition.lines)};
+    }
+  }
+  return whole.snapshot();
 }
 
 }  // namespace millrace

@@ -16,6 +16,13 @@ inline constexpr Duration kPlausibleSkew = std::chrono::hours(1);
 /// How far one source has come, in event time and in lines, by partition and as a whole.
 class Watermarks {
  public:
+  /// What those who each read a share of one source must know of each other.
+  struct Standing {
+    /// The least watermark of the partitions that hold the source back. kEndOfTime if none does.
+    Timestamp least = kEndOfTime;
+    Timestamp furthest = kBeginningOfTime;
+  };
+
   /// Without `max_delay`, records do not move the watermark.
   Watermarks(bool bounded, std::optional<Duration> max_delay)
       : bounded_(bounded), max_delay_(max_delay) {}
@@ -35,8 +42,14 @@ class Watermarks {
   /// Moves a partition on by so many lines, and returns how many came before.
   std::int64_t skip_lines(PartitionId partition, std::int64_t lines);
 
+  Standing standing() const;
+  /// Takes in the standing of all the other shares together.
+  void hear(Standing others) { others_ = others; }
+
   std::string snapshot() const;
   void restore(std::string_view snapshot);
+  /// The snapshot of a whole source, from those of its shares.
+  static std::string unite(std::span<const std::string> snapshots);
 
  private:
   struct Partition {
@@ -53,6 +66,7 @@ class Watermarks {
   Timestamp furthest_ = kBeginningOfTime;
   std::map<PartitionId, Partition> partitions_;
   Spell spell_;
+  Standing others_;
   /// When each active partition last had something to read.
   std::map<PartitionId, Timestamp> last_ready_;
   /// Not stored, so that downtime moves nothing.

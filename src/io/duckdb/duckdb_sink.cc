@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "graph/placement.h"
 #include "io/duckdb/letter_table.h"
 #include "io/duckdb/warehouse.h"
 #include "io/tables/merge.h"
@@ -38,7 +39,7 @@ void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema
   sql::require_distinct_names(schema.fields());
 }
 
-class DuckDbSink final : public RewritableSink, public LetterStore {
+class DuckDbSink final : public RewritableSink, public LetterStore, public AtPath {
  public:
   DuckDbSink(DuckDbSinkOptions options, SchemaPtr schema)
       : options_(std::move(options)),
@@ -48,6 +49,7 @@ class DuckDbSink final : public RewritableSink, public LetterStore {
   }
 
   bool has_key() const override { return options_.table.has_key(); }
+  std::string path() const override { return options_.path; }
 
   std::string describe() const override {
     return describe_table(options_.table, *schema_, options_.path);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "formats/line_encoder.h"
+#include "graph/placement.h"
 #include "host/disk.h"
 #include "io/spool/encoded_bytes.h"
 #include "io/spool/spool.h"
@@ -16,10 +17,12 @@
 namespace millrace {
 namespace {
 
-class ConsoleSink final : public Sink, Destination {
+class ConsoleSink final : public Sink, public AtPath, Destination {
  public:
   ConsoleSink(Console console, const Encoding& encoding, const arrow::Schema& schema)
       : console_(console), encoder_(encoding, schema) {}
+
+  std::string path() const override { return console_ == Console::out ? "-" : ""; }
 
   std::string describe() const override {
     return console_ == Console::out ? "standard output" : "standard error";

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/line_encoder.h"
 #include "formats/parquet_writer.h"
+#include "graph/placement.h"
 #include "graph/rewritable.h"
 #include "host/disk.h"
 #include "host/status.h"
@@ -23,7 +24,7 @@ namespace millrace {
 namespace {
 
 /// Stages one file for each epoch that has rows.
-class FileSink final : public RewritableSink, public LetterFiles {
+class FileSink final : public RewritableSink, public LetterFiles, public AtPath {
  public:
   FileSink(FileSinkOptions options, SchemaPtr schema)
       : LetterFiles(options.path, options.encoding),
@@ -36,6 +37,8 @@ class FileSink final : public RewritableSink, public LetterFiles {
       lines_.emplace(options_.encoding, *schema_);
     }
   }
+
+  std::string path() const override { return options_.path; }
 
   std::string describe() const override {
     return message("files {}, {}", names_.pattern(), name_of(options_.write_disposition));

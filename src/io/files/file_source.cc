@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "graph/placement.h"
 #include "io/files/bucket.h"
 #include "io/files/file_input.h"
 #include "io/files/file_rereader.h"
@@ -15,7 +16,7 @@ namespace millrace {
 namespace {
 
 /// Reads once the files that are there when the job begins.
-class FileSource final : public Source, public FileRereader {
+class FileSource final : public Source, public FileRereader, public Divisible, public AtPath {
  public:
   FileSource(std::string path, FileOpener opener, bool assume_new)
       : FileRereader(path, opener.decoding()),
@@ -25,6 +26,15 @@ class FileSource final : public Source, public FileRereader {
 
   SchemaPtr schema() const override { return opener_.schema(); }
   bool bounded() const override { return true; }
+  std::string path() const override { return path_; }
+
+  void keep_to(Share share) override { share_ = share; }
+
+  std::string unite(std::span<const std::string> snapshots) const override {
+    std::string whole = start_snapshot();
+    for (const std::string& snapshot : snapshots) whole += open_snapshot(snapshot).rest();
+    return whole;
+  }
 
   std::vector<Input> inputs() override {
     list();
@@ -45,6 +55,7 @@ class FileSource final : public Source, public FileRereader {
       file.finished = in.fixed<bool>();
       file.bookmark = Bookmark::read(in);
     }
+    for (PartitionId id = 0; id < files_.size(); ++id) files_[id].finished |= !share_.has(id);
     for (const File& file : files_) unfinished_bytes_ += file.finished ? 0 : file.status.size;
   }
 
@@ -91,7 +102,7 @@ class FileSource final : public Source, public FileRereader {
     ByteWriter out(bytes);
     for (std::size_t index = 0; index < files_.size(); ++index) {
       const File& file = files_[index];
-      if (!file.finished && file.bookmark.offset == 0) continue;
+      if (!share_.has(index) || (!file.finished && file.bookmark.offset == 0)) continue;
       out.varint(index);
       out.text(fingerprint_in_seal(file));
       out.signed_varint(file.input.version);
@@ -149,6 +160,7 @@ class FileSource final : public Source, public FileRereader {
   std::string path_;
   FileOpener opener_;
   bool assume_new_;
+  Share share_;
   /// A file's partition is its index.
   std::vector<File> files_;
   std::vector<PartitionId> ready_;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "graph/placement.h"
 #include "host/disk.h"
 #include "io/files/bucket.h"
 #include "io/files/file_input.h"
@@ -87,7 +88,7 @@ class Look {
   std::set<FileId> claimed_;
 };
 
-class WatchSource final : public Source, public FileRereader {
+class WatchSource final : public Source, public FileRereader, public AtPath {
  public:
   WatchSource(std::string path, FileOpener opener, bool assume_new)
       : FileRereader(path, opener.decoding()),
@@ -97,6 +98,7 @@ class WatchSource final : public Source, public FileRereader {
 
   SchemaPtr schema() const override { return opener_.schema(); }
   bool bounded() const override { return false; }
+  std::string path() const override { return path_; }
 
   /// The path, and the files there that it does not follow yet.
   std::vector<Input> inputs() override {

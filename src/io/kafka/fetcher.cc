@@ -33,7 +33,7 @@ const Properties& Fetcher::owned_properties() {
   return owned;
 }
 
-Fetcher::Fetcher(const KafkaTopic& topic, const std::vector<std::int64_t>& offsets,
+Fetcher::Fetcher(const KafkaTopic& topic, const std::vector<std::int64_t>& offsets, Share share,
                  std::int64_t memory)
     : client_(RD_KAFKA_CONSUMER, topic, fetching_properties(memory / std::ssize(offsets))) {
   Offsets starts;
@@ -42,7 +42,7 @@ Fetcher::Fetcher(const KafkaTopic& topic, const std::vector<std::int64_t>& offse
         rd_kafka_queue_get_partition(client_.get(), topic.name.c_str(), partition));
     // Or its records would go to the one queue that all partitions share.
     rd_kafka_queue_forward(queues_.back().get(), nullptr);
-    starts[partition] = offsets[partition];
+    if (share.has(partition)) starts[partition] = offsets[partition];
   }
   client_.check(rd_kafka_assign(client_.get(), client_.places(starts).get()));
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "graph/placement.h"
 #include "io/kafka/client.h"
 
 namespace millrace::kafka {
@@ -15,8 +16,9 @@ class Fetcher {
   /// Users may not set these.
   static const Properties& owned_properties();
 
-  /// Starts each partition at its offset. Together, the queues hold about `memory` bytes.
-  Fetcher(const KafkaTopic& topic, const std::vector<std::int64_t>& offsets, std::int64_t memory);
+  /// Starts each partition of the share at its offset. All the queues hold about `memory` bytes.
+  Fetcher(const KafkaTopic& topic, const std::vector<std::int64_t>& offsets, Share share,
+          std::int64_t memory);
 
   std::size_t partitions() const { return queues_.size(); }
   /// How many records, faults and notices of its end are waiting in a partition's queue.

@@ -65,7 +65,7 @@ void add_record(const rd_kafka_message_t& record, Messages& messages) {
 }
 
 /// Reads every partition from the offsets in the checkpoint.
-class KafkaInlet final : public Inlet {
+class KafkaInlet final : public Inlet, public Divisible {
  public:
   KafkaInlet(KafkaTopic topic, bool from_earliest)
       : topic_(std::move(topic)), from_earliest_(from_earliest), position_{topic_.name} {
@@ -74,6 +74,21 @@ class KafkaInlet final : public Inlet {
 
   bool reads(const std::string& source) const override {
     return source.starts_with(topic_.name + "/");
+  }
+
+  void keep_to(Share share) override { share_ = share; }
+
+  std::string unite(std::span<const std::string> snapshots) const override {
+    std::vector<Position> shares;
+    for (const std::string& snapshot : snapshots) shares.push_back(Position::of(snapshot));
+    // A share that has not yet heard of one of its partitions has read none of it.
+    Position whole =
+        std::ranges::max(shares, {}, [](const Position& share) { return share.offsets.size(); });
+    for (std::size_t partition = 0; partition < whole.offsets.size(); ++partition) {
+      const std::vector<std::int64_t>& own = shares[partition % shares.size()].offsets;
+      if (partition < own.size()) whole.offsets[partition] = own[partition];
+    }
+    return whole.bytes();
   }
 
   void open(const SourceContext& context) override {
@@ -100,6 +115,7 @@ class KafkaInlet final : public Inlet {
     const bool is_stale = std::chrono::steady_clock::now() >= survey.stale_at;
     std::int64_t behind = 0;
     for (PartitionId partition = 0; partition < survey.ends.size(); ++partition) {
+      if (!share_.has(partition)) continue;
       const std::int64_t left = survey.ends[partition] - position_.offsets[partition];
       behind += std::max<std::int64_t>(std::min(left, survey.ends[partition]), 0);
       // Being past the end means that records came after the survey, or else that some are gone.
@@ -138,7 +154,7 @@ class KafkaInlet final : public Inlet {
   void acknowledge(std::string_view snapshot) override {
     Offsets offsets;
     for (int partition = 0; const std::int64_t offset : Position::of(snapshot).offsets) {
-      if (offset >= 0) offsets[partition] = offset;
+      if (offset >= 0 && share_.has(partition)) offsets[partition] = offset;
       ++partition;
     }
     surveyor_->commit(std::move(offsets));
@@ -164,7 +180,7 @@ class KafkaInlet final : public Inlet {
     }
     offsets.resize(std::max(offsets.size(), survey.ends.size()), RD_KAFKA_OFFSET_BEGINNING);
     is_confirmed_.resize(offsets.size());
-    fetcher_.emplace(topic_, offsets, 16 * chunk_bytes_);
+    fetcher_.emplace(topic_, offsets, share_, 16 * chunk_bytes_);
   }
 
   void take(const rd_kafka_message_t& record, PartitionId partition, Messages& messages) {
@@ -204,6 +220,7 @@ class KafkaInlet final : public Inlet {
 
   KafkaTopic topic_;
   bool from_earliest_;
+  Share share_;
   Position position_;
   /// A crash now would let a run that starts at the newest record start later.
   bool start_is_unsaved_ = false;

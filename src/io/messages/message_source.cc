@@ -1,5 +1,6 @@
 #include "io/messages/message_source.h"
 
+#include "graph/placement.h"
 #include "graph/rereader.h"
 #include "io/messages/message_decoder.h"
 #include "io/messages/transient_source.h"
@@ -7,7 +8,7 @@
 namespace millrace {
 namespace {
 
-class MessageSource final : public TransientSource, public Rereader {
+class MessageSource : public TransientSource, public Rereader {
  public:
   MessageSource(std::unique_ptr<Inlet> inlet, MessageReading options)
       : inlet_(std::move(inlet)), decoder_(std::move(options)) {}
@@ -52,9 +53,27 @@ class MessageSource final : public TransientSource, public Rereader {
   Timestamp now_;
 };
 
+class DivisibleMessageSource final : public MessageSource, public Divisible {
+ public:
+  DivisibleMessageSource(Divisible& divisible, std::unique_ptr<Inlet> inlet, MessageReading options)
+      : MessageSource(std::move(inlet), std::move(options)), divisible_(divisible) {}
+
+  void keep_to(Share share) override { divisible_.keep_to(share); }
+  std::string unite(std::span<const std::string> snapshots) const override {
+    return divisible_.unite(snapshots);
+  }
+
+ private:
+  Divisible& divisible_;
+};
+
 }  // namespace
 
 std::unique_ptr<Source> make_message_source(std::unique_ptr<Inlet> inlet, MessageReading options) {
+  if (auto* divisible = dynamic_cast<Divisible*>(inlet.get())) {
+    return std::make_unique<DivisibleMessageSource>(*divisible, std::move(inlet),
+                                                    std::move(options));
+  }
   return std::make_unique<MessageSource>(std::move(inlet), std::move(options));
 }
 
