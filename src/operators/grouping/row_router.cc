@@ -59,10 +59,22 @@ class RowRouter final : public Operator {
         batch.keys = keys_of(input, batch);
       }
     }
+    // Between machines, the source's bytes would be most of what a row weighs.
+    if (!can_fail_later()) {
+      batch.origin = nullptr;
+      batch.records = nullptr;
+    }
     out.emit(std::move(batch), input);
   }
 
  private:
+  /// Whether a row that has been admitted may yet become a dead letter.
+  bool can_fail_later() const {
+    return plan_->trigger.finishes_early() ||
+           std::ranges::any_of(plan_->aggregates,
+                               [](const Aggregate& each) { return each.combiner != nullptr; });
+  }
+
   /// Each row's last window, which is also the last to expire.
   PerRow<Window> assign(const Batch& batch) {
     std::vector<Window> windows(batch.columns->num_rows());
