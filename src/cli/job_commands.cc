@@ -10,6 +10,7 @@
 #include "cli/status_text.h"
 #include "engine/local_runner.h"
 #include "engine/state_folder.h"
+#include "flink/whereabouts.h"
 #include "host/log.h"
 #include "sql/database.h"
 
@@ -56,7 +57,9 @@ Exit status(const JobDefinition& definition, const Arguments& arguments) {
   const bool as_json = arguments.choice("--format", {"table", "json"}) == "json";
   const std::string folder = state_folder_of(arguments, definition.name);
   if (!ask_job(folder, {as_json ? Kind::report : Kind::status})) {
-    print((as_json ? report_json : status_text)(status_at(last_checkpoint(folder))));
+    const std::optional<JobStatus> on_flink = flink::unattended_status(folder);
+    print((as_json ? report_json : status_text)(on_flink ? *on_flink
+                                                         : status_at(last_checkpoint(folder))));
   }
   return Exit::done;
 }
@@ -86,6 +89,7 @@ Exit state(const JobDefinition& definition, const Arguments& arguments) {
     notice("The job has finished, so it holds no state.");
     return Exit::done;
   }
+  if (flink::is_on_flink(folder)) flink::refuse_inspection();
   const ReadyJob job = stopped_job(definition, arguments);
   LocalRunner runner(job.graph, job.options);
   send_state(runner, request, print);

@@ -15,6 +15,8 @@
 #include "cli/run_flags.h"
 #include "cli/run_job.h"
 #include "cli/status_text.h"
+#include "engine/local_runner.h"
+#include "flink/whereabouts.h"
 #include "host/log.h"
 #include "letters/edits.h"
 
@@ -90,6 +92,8 @@ std::string retry_in_stopped_job(ReadyJob& job, const std::string& request) {
   job.options.retry_only = true;
   const MemoryWatch memory(job.options.memory);
   LocalRunner runner(job.graph, job.options);
+  if (flink::is_on_flink(job.options.state_folder)) flink::refuse_retry();
+  flink::take_from_flink(job.options);
   std::future<std::string> answer = std::async(std::launch::async, [&] {
     const boost::scope::defer_guard stop([&] { runner.stop(); });
     return RetryDesk(runner, job).answer(request);

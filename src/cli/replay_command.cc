@@ -9,6 +9,7 @@
 #include "cli/status_text.h"
 #include "cli/text_table.h"
 #include "engine/local_runner.h"
+#include "flink/whereabouts.h"
 #include "formats/times.h"
 #include "host/log.h"
 #include "io/archive/archive.h"
@@ -55,7 +56,13 @@ void print_differences(const Graph& graph, const Manifest& unwritten) {
 
 Exit replay(const JobDefinition& definition, const Arguments& arguments) {
   RebuildOptions options = rebuild_options_of(arguments);
+  if (arguments.has("--runner") && arguments.text("--runner") == "flink") {
+    throw PipelineError(
+        "`replay` runs on this machine, even for a job on Flink. Leave out --runner flink, and "
+        "afterwards `run` with it moves the job back.");
+  }
   const std::string state_folder = state_folder_of(arguments, definition.name);
+  flink::require_clean_stop(state_folder);
   options.archive = archive_root(definition.archive, state_folder, definition.name);
 
   // Sources and sinks are opened only once, so this has a graph of its own.

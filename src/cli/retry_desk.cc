@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "cli/letters_text.h"
 #include "cli/run_job.h"
+#include "engine/local_runner.h"
+#include "flink/whereabouts.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -19,6 +21,8 @@ std::string encode_retry(const RetryRequest& request, const ReadyJob& job) {
 }
 
 std::string RetryDesk::answer(std::string_view request) {
+  auto* local = dynamic_cast<LocalRunner*>(&runner_);
+  if (local == nullptr) flink::refuse_retry();
   if (job_.options.replay != nullptr) {
     throw JobError("the job is being replayed, which replaces its dead letters. Wait for that.");
   }
@@ -33,7 +37,7 @@ std::string RetryDesk::answer(std::string_view request) {
   if (!in.done()) asked.edits = text();
 
   const std::scoped_lock lock(mutex_);
-  const RetryOutcome outcome = retry_letters(runner_, job_.graph, asked);
+  const RetryOutcome outcome = retry_letters(*local, job_.graph, asked);
   std::string bytes;
   ByteWriter(bytes).fixed(outcome.untouched.count() == 0);
   return bytes + retry_text(outcome);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/local_runner.h"
+#include "engine/runner.h"
 
 namespace millrace {
 
@@ -20,13 +20,13 @@ struct RetryAnswer {
 /// Takes requests to retry a job's dead letters, one at a time, from any thread.
 class RetryDesk {
  public:
-  RetryDesk(LocalRunner& runner, const ReadyJob& job) : runner_(runner), job_(job) {}
+  RetryDesk(Runner& runner, const ReadyJob& job) : runner_(runner), job_(job) {}
 
   /// Takes and returns the forms below.
   std::string answer(std::string_view request);
 
  private:
-  LocalRunner& runner_;
+  Runner& runner_;
   const ReadyJob& job_;
   std::mutex mutex_;
 };

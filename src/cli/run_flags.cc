@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "cli/machine.h"
+#include "data/keys.h"
 
 namespace millrace {
 namespace {
@@ -20,6 +21,16 @@ Duration parse_interval(std::string_view text) {
   const Duration interval = parse_duration(text);
   if (interval >= std::chrono::milliseconds(1)) return interval;
   throw PipelineError(message("`{}` is too short. The least is 1ms.", text));
+}
+
+std::string parse_master(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  const std::string_view port = colon == std::string_view::npos ? "" : text.substr(colon + 1);
+  const bool has_port =
+      !port.empty() && port.find_first_not_of("0123456789") == std::string_view::npos;
+  if (has_port && colon > 0 && text.find_first_of("/@ ") == std::string_view::npos)
+    return std::string(text);
+  throw PipelineError("give the HOST:PORT of the cluster's web UI, such as localhost:8081.");
 }
 
 }  // namespace
@@ -51,6 +62,9 @@ std::vector<Parameter> run_flags() {
       {"--keep-going", "", "Carry on even if nearly every record fails"},
       {"--report", "FILE", "Write the ledger there as JSON"},
       {"--ui", "[ADDRESS]", "Serve a live page, /metrics and /healthz (default: 127.0.0.1:4747)"},
+      {"--runner", "NAME", "local (default), or flink"},
+      {"--parallelism", "N", "On Flink: how many slots to use (default: one a core)"},
+      {"--flink-master", "HOST:PORT", "On Flink: a cluster to submit to (default: start one here)"},
   });
   return flags;
 }
@@ -77,6 +91,37 @@ JobOptions job_options_of(const Arguments& arguments, const std::string& job_nam
       .fresh = arguments.has("--fresh"),
       .keep_going = arguments.has("--keep-going"),
   };
+}
+
+std::optional<flink::FlinkOptions> flink_options_of(const Arguments& arguments,
+                                                    const std::string& job_name,
+                                                    JobOptions& options) {
+  if (arguments.choice("--runner", {"local", "flink"}) == "local") {
+    for (const char* flag : {"--parallelism", "--flink-master"}) {
+      if (arguments.has(flag)) throw PipelineError(message("{} needs --runner flink.", flag));
+    }
+    return std::nullopt;
+  }
+  if (arguments.has("--ui")) {
+    throw PipelineError(
+        "--ui shows only a job on this machine. Leave it out: Flink's own UI, whose address is "
+        "printed, has the ledger among its metrics, and `millrace status` works as ever.");
+  }
+  flink::FlinkOptions flink{
+      .name = job_name,
+      .parallelism = static_cast<int>(
+          arguments.integer("--parallelism", 1, kKeyGroups).value_or(options.threads)),
+      .master = arguments.parsed("--flink-master", parse_master).value_or("")};
+  if (!flink.master.empty() && !arguments.has("--parallelism")) {
+    throw PipelineError("--flink-master needs --parallelism, the number of slots to use.");
+  }
+  if (!arguments.has("--memory")) {
+    options.memory = flink.master.empty() ? options.memory / flink.parallelism : 2 * kGiB;
+  }
+  // A checkpoint on Flink holds all of the state, not only what has changed.
+  if (!arguments.has("--checkpoint-interval"))
+    options.checkpoint_interval = std::chrono::seconds(10);
+  return flink;
 }
 
 }  // namespace millrace

@@ -5,6 +5,7 @@
 
 #include "cli/command_line.h"
 #include "engine/job_options.h"
+#include "flink/flink_options.h"
 
 namespace millrace {
 
@@ -21,5 +22,9 @@ std::string state_folder_of(const Arguments& arguments, const std::string& job_n
 
 /// Everything but the identity. Throws PipelineError.
 JobOptions job_options_of(const Arguments& arguments, const std::string& job_name);
+/// Nothing if the job is to run here. Otherwise it gives `options` the defaults that suit Flink.
+std::optional<flink::FlinkOptions> flink_options_of(const Arguments& arguments,
+                                                    const std::string& job_name,
+                                                    JobOptions& options);
 
 }  // namespace millrace

@@ -13,6 +13,9 @@
 #include "cli/status_text.h"
 #include "data/dead_letters.h"
 #include "engine/local_runner.h"
+#include "flink/flink_runner.h"
+#include "flink/whereabouts.h"
+#include "flink/worker.h"
 #include "host/connector.h"
 #include "host/disk.h"
 #include "host/json_log.h"
@@ -44,10 +47,11 @@ UiAddress parse_ui_address(const std::string& written) {
   return load_connector<UiModule>("ui").address(written);
 }
 
-std::unique_ptr<Ui> serve_ui(const ReadyJob& job, LocalRunner& runner) {
+std::unique_ptr<Ui> serve_ui(const ReadyJob& job, Runner& runner) {
   if (!job.ui) return nullptr;
+  auto& local = dynamic_cast<LocalRunner&>(runner);
   auto ui =
-      load_connector<UiModule>("ui").serve(*job.ui, {job.name, job.graph, job.options, runner});
+      load_connector<UiModule>("ui").serve(*job.ui, {job.name, job.graph, job.options, local});
   notice(message("The job's page is at {}", ui->url()));
   return ui;
 }
@@ -94,13 +98,26 @@ Exit exit_status(const ReadyJob& job, const JobStatus& status) {
   return Exit::stray_dead_letters;
 }
 
+std::unique_ptr<Runner> make_runner(const ReadyJob& job) {
+  if (job.flink) return std::make_unique<flink::FlinkRunner>(job.graph, job.options, *job.flink);
+  auto runner = std::make_unique<LocalRunner>(job.graph, job.options);
+  flink::take_from_flink(job.options);
+  return runner;
+}
+
 }  // namespace
 
 ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
     : name(definition.name),
       options(job_options_of(arguments, definition.name)),
-      report_path(arguments.parsed("--report", check_report_path)),
+      flink(flink_options_of(arguments, definition.name, options)),
       ui(arguments.parsed("--ui", parse_ui_address)) {
+  if (flink::is_worker()) {
+    // The command hears what its workers say, and logs that in its own format.
+    log_as_json(false);
+  } else {
+    report_path = arguments.parsed("--report", check_report_path);
+  }
   JobDefinition::Built built = definition.build();
   graph = std::move(built.graph);
   options.identity = std::move(built.identity);
@@ -124,9 +141,14 @@ ReadyJob job_without_input(const JobDefinition& definition, const Arguments& arg
 }
 
 Exit run_job(const ReadyJob& job, RunMode mode) {
-  const auto start = std::chrono::steady_clock::now();
   const MemoryWatch memory(job.options.memory);
-  LocalRunner runner(job.graph, job.options);
+  if (job.flink && flink::is_worker()) {
+    flink::run_worker(job.graph, job.options, job.flink->parallelism);
+    return Exit::done;
+  }
+  const auto start = std::chrono::steady_clock::now();
+  const std::unique_ptr<Runner> owned = make_runner(job);
+  Runner& runner = *owned;
   if (mode == RunMode::drain) runner.drain();
   const JobStatus status = [&] {
     const Attendant attendant(runner);

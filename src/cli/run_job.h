@@ -4,6 +4,7 @@
 
 #include "cli/job_commands.h"
 #include "engine/job_options.h"
+#include "flink/flink_options.h"
 #include "ui/ui.h"
 
 namespace millrace {
@@ -15,6 +16,7 @@ struct ReadyJob {
 
   std::string name;
   JobOptions options;
+  std::optional<flink::FlinkOptions> flink;
   Graph graph;
   /// The folder that takes the dead letters, unless the pipeline says where they go.
   std::optional<std::string> letter_store;

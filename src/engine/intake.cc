@@ -91,6 +91,16 @@ void Intake::leave_out(StepId source) {
   feeds_.erase(std::ranges::find(feeds_, source, &Feed::id));
 }
 
+std::map<StepId, Arrival> Intake::take_arrivals() {
+  std::map<StepId, Arrival> arrivals;
+  for (Feed& feed : feeds_) {
+    if (!feed.recording || feed.recording->next.spells.empty()) continue;
+    arrivals[feed.id] = feed.recording->next;
+    feed.recording->next.spells.clear();
+  }
+  return arrivals;
+}
+
 void Intake::acknowledge(StepId source, std::string_view snapshot) {
   feed_of(source).source->acknowledge(snapshot);
 }

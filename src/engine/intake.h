@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -29,6 +30,8 @@ class Intake {
   void leave_out(StepId source);
   /// Only while no round is in flight.
   Watermarks& watermarks(StepId source) { return feed_of(source).watermarks; }
+  /// The same. By archived source, the spells that its next chunk would otherwise have recorded.
+  std::map<StepId, Arrival> take_arrivals();
 
  private:
   struct Feed {

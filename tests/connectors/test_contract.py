@@ -53,9 +53,9 @@ class Relay:
         self.system.supply(range(self.supplied, self.supplied + BURST))
         self.supplied += BURST
 
-    def start(self):
-        flags = ("--checkpoint-interval", "10ms", "--report", "report.json")
-        self.job = self.work.start("run", "pipeline.yaml", *flags)
+    def start(self, *flags):
+        usual = ("--checkpoint-interval", "10ms", "--report", "report.json")
+        self.job = self.work.start("run", "pipeline.yaml", *usual, *flags)
 
     def until(self, condition):
         def holds():
@@ -90,6 +90,21 @@ class Relay:
             self.until(lambda: "Waiting" in self.log()[told:])
         self.advance()
 
+    def finish(self):
+        """Ends the job, and checks that each record has been written once."""
+        self.advance()
+        self.until(lambda: len(self.witnessed()) >= self.supplied)
+        self.until(lambda: len(self.system.written_ids()) >= self.supplied)
+        self.system.end(self.job)
+        assert self.job.wait() == 0, self.log()
+
+        everything = list(range(self.supplied))
+        assert sorted(self.witnessed()) == everything
+        assert sorted(self.system.written_ids()) == everything
+        report = json.loads((self.work.path / "report.json").read_text())
+        assert report["read"] == self.supplied
+        assert not any(report["dead_letters"].values())
+
 
 def test_kills_and_an_outage_lose_and_double_nothing(work, system):
     dice = random.Random(5)
@@ -106,15 +121,4 @@ def test_kills_and_an_outage_lose_and_double_nothing(work, system):
         relay.job.wait()
 
     relay.start()
-    relay.advance()
-    relay.until(lambda: len(relay.witnessed()) >= relay.supplied)
-    relay.until(lambda: len(system.written_ids()) >= relay.supplied)
-    system.end(relay.job)
-    assert relay.job.wait() == 0, relay.log()
-
-    everything = list(range(relay.supplied))
-    assert sorted(relay.witnessed()) == everything
-    assert sorted(system.written_ids()) == everything
-    report = json.loads((work.path / "report.json").read_text())
-    assert report["read"] == relay.supplied
-    assert not any(report["dead_letters"].values())
+    relay.finish()

@@ -1,5 +1,6 @@
 #include "io/archive/archive_rows.h"
 
+#include <numeric>
 #include <utility>
 
 #include <arrow/array/array_binary.h>
@@ -73,14 +74,14 @@ ArrayPtr bytes_column(const Messages& chunk,
 }
 
 /// Only a chunk's first message says how the chunk arrived.
-ArrayPtr chunk_column(const Messages& chunk, const Arrival& arrival) {
+ArrayPtr chunk_column(std::int64_t messages, const Arrival& arrival) {
   std::string bytes;
   ByteWriter out(bytes);
   arrival.write(out);
   arrow::BinaryBuilder builder;
-  if (chunk.size() > 0) {
+  if (messages > 0) {
     must(builder.Append(bytes));
-    must(builder.AppendNulls(std::ssize(chunk) - 1));
+    must(builder.AppendNulls(messages - 1));
   }
   return must(builder.Finish());
 }
@@ -171,7 +172,21 @@ ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording) {
           repeated(arrow::TimestampScalar(micros(recording.next.time), timestamp_type())),
           build_column<arrow::TimestampBuilder>(Place::published, chunk, published),
           bytes_column(chunk, &Messages::Message::key), attributes_column(chunk),
-          bytes_column(chunk, &Messages::Message::payload), chunk_column(chunk, recording.next)});
+          bytes_column(chunk, &Messages::Message::payload),
+          chunk_column(std::ssize(chunk), recording.next)});
+}
+
+ColumnsPtr renumbered(const arrow::RecordBatch& chunk, const Recording& recording) {
+  const std::int64_t messages = chunk.num_rows();
+  std::vector<std::int64_t> sequence(messages);
+  std::ranges::iota(sequence, recording.sequence);
+  arrow::ArrayVector columns = chunk.columns();
+  columns[std::to_underlying(Place::run)] = must(arrow::MakeArrayFromScalar(
+      arrow::TimestampScalar(micros(recording.run), timestamp_type()), messages));
+  columns[std::to_underlying(Place::sequence)] =
+      std::make_shared<arrow::Int64Array>(messages, arrow::Buffer::FromVector(std::move(sequence)));
+  columns[std::to_underlying(Place::chunk)] = chunk_column(messages, recording.next);
+  return arrow::RecordBatch::Make(archive_schema(), messages, std::move(columns));
 }
 
 ArchiveFile extent_of(const arrow::RecordBatch& rows) {

@@ -17,6 +17,8 @@ const SchemaPtr& archive_schema();
 std::shared_ptr<parquet::WriterProperties> archive_encoding();
 
 ColumnsPtr archive_rows(const Messages& chunk, const Recording& recording);
+/// The rows of one chunk, moved to another place in the archive.
+ColumnsPtr renumbered(const arrow::RecordBatch& chunk, const Recording& recording);
 
 /// The file that would hold just these rows, of which there are some.
 ArchiveFile extent_of(const arrow::RecordBatch& rows);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "formats/parquet_writer.h"
+#include "graph/placement.h"
 #include "host/clock.h"
 #include "host/disk.h"
 #include "host/status.h"
@@ -34,7 +35,7 @@ struct StagedFile {
   }
 };
 
-class ArchiveSink final : public Recorder, public Destination {
+class ArchiveSink final : public Recorder, public Destination, public AtPath {
  public:
   ArchiveSink(const TransientSource& source, ArchiveFolder folder,
               std::optional<Duration> retention)
@@ -44,6 +45,7 @@ class ArchiveSink final : public Recorder, public Destination {
         finder_(source, folder_) {}
 
   std::string describe() const override { return message("files {}/*/*.parquet", folder_.path()); }
+  std::string path() const override { return folder_.path(); }
   SchemaPtr schema() const override { return archive_schema(); }
 
   ColumnsPtr rows_of(const Decoded& chunk, const Recording& recording) const override {

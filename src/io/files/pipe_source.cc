@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/layout.h"
+#include "graph/placement.h"
 #include "io/files/file_rereader.h"
 #include "io/messages/transient_source.h"
 
@@ -12,7 +13,7 @@ namespace {
 /// The first message of each chunk has it, so that any chunk of CSV can be read by itself.
 constexpr std::string_view kHeaderAttribute = "header";
 
-class PipeSource final : public TransientSource, public FileRereader {
+class PipeSource final : public TransientSource, public FileRereader, public AtPath {
  public:
   PipeSource(std::string path, std::unique_ptr<Source> pipe,
              std::shared_ptr<const Decoding> decoding, std::shared_ptr<const std::string> header)
@@ -23,6 +24,7 @@ class PipeSource final : public TransientSource, public FileRereader {
 
   SchemaPtr schema() const override { return pipe_->schema(); }
   bool bounded() const override { return true; }
+  std::string path() const override { return dynamic_cast<const AtPath&>(*pipe_).path(); }
   std::vector<Input> inputs() override { return pipe_->inputs(); }
   void open(const SourceContext& context) override { pipe_->open(context); }
   Backlog poll(Timestamp now) override { return pipe_->poll(now); }
