@@ -80,7 +80,9 @@ Driver::Driver(const std::string& folder, std::span<const std::string> arguments
   const FileDescriptor log(open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   auto [its_input, to] = make_pipe();
   auto [from, its_output] = make_pipe();
-  if (log.closed() || (process_ = fork()) < 0) cannot_start();
+  if (log.closed()) cannot_start();
+  process_ = fork();
+  if (process_ < 0) cannot_start();
   if (process_ == 0) {
     // Out of reach of Ctrl-C, which is to stop the job at a checkpoint.
     setsid();

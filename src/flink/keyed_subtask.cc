@@ -55,9 +55,9 @@ class KeyedSubtask final : public Subtask {
     if (snapshots.empty() && !had_ended_) take_over_local_state();
   }
 
-  void receive(Parcel parcel) override {
+  void receive(const Parcel& parcel) override {
     senders_.hear(parcel);
-    for (Parcel::Item& item : parcel.items) inbox_.emplace_back(item.input, std::move(item.batch));
+    for (const Parcel::Item& item : parcel.items) inbox_.emplace_back(item.input, item.batch);
     run();
   }
 

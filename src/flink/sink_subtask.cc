@@ -70,16 +70,16 @@ class SinkSubtask final : public Subtask {
     has_prepared_ = manifest_.ended;
   }
 
-  void receive(Parcel parcel) override {
+  void receive(const Parcel& parcel) override {
     senders_.hear(parcel);
     if (parcel.gauges) gauges_[parcel.from] = *parcel.gauges;
     if (!parcel.tally.empty()) tally_.add(parcel.tally);
     const int sender = parcel.from.index;
-    if (!parcel.share.empty()) shares_[sender] = std::move(parcel.share);
+    if (!parcel.share.empty()) shares_[sender] = parcel.share;
     for (const auto& [source, arrival] : parcel.arrivals) splicer_->hear(source, sender, arrival);
     Round round = blank_round(graph_, {.now = system_time()});
-    for (Parcel::Item& item : parcel.items) {
-      Batch batch = splicer_->splice(item.step, sender, std::move(item.batch));
+    for (const Parcel::Item& item : parcel.items) {
+      Batch batch = splicer_->splice(item.step, sender, item.batch);
       round.turns[item.step].shards = {{.inbox = {{item.input, std::move(batch)}}}};
       steps_.write(round, item.step);
     }

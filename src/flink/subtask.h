@@ -42,7 +42,7 @@ class Subtask {
   /// With none, it starts from the ticket's manifest.
   virtual void start(const std::vector<std::string>& snapshots) = 0;
 
-  virtual void receive(Parcel /*parcel*/) {}
+  virtual void receive(const Parcel& /*parcel*/) {}
   /// A turn to read, or for the clock.
   virtual void tick() = 0;
   /// The latest note of each of the vertex's subtasks that has sent one.

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <utility>
 
 #include "graph/source.h"
 
@@ -14,7 +15,7 @@ struct Share {
   int index = 0;
   int count = 1;
 
-  bool has(PartitionId partition) const { return static_cast<int>(partition % count) == index; }
+  bool has(PartitionId partition) const { return std::cmp_equal(partition % count, index); }
 };
 
 /// A source that several processes can read side by side. Any other has a single reader.
