@@ -154,9 +154,11 @@ def test_a_replay_finds_late_what_several_readers_did_and_the_job_moves_back(wor
     assert job.until_rows("SELECT kind FROM dead_letters") == [("late",)]
     job.stop()
 
-    live = tables(work)
+    # Each reader times idleness itself, so the watermark in the letter's reason may differ.
+    letters = "SELECT step, kind, raw, position FROM dead_letters"
+    live = (tables(work) | {"dead_letters": None}, work.rows(letters))
     replay(work)
-    assert tables(work) == live
+    assert (tables(work) | {"dead_letters": None}, work.rows(letters)) == live
 
     score(work, source, RIGHT)
     replay(work)

@@ -61,6 +61,7 @@ class Stream:
         cluster = ("--runner", "flink", "--flink-master", self.flink.address)
         flags = ("--parallelism", parallelism, "--checkpoint-interval", "500ms")
         self.job = Running(self.work, *cluster, *flags)
+        self.job.until(lambda: "Running on Flink" in self.job.log())
         self.carries_on()
 
     def send(self):
