@@ -10,9 +10,11 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "graph/placement.h"
+#include "host/connector.h"
 #include "host/disk.h"
 #include "io/files/listing.h"
 #include "millrace/errors.h"
+#include "state/rocksdb_module.h"
 
 namespace millrace::flink {
 namespace {
@@ -106,6 +108,8 @@ std::string unshared_path(const Graph& graph, const std::string& state_folder) {
 std::string program_path() { return fs::read_symlink("/proc/self/exe"); }
 
 std::string ship_program(const std::string& folder) {
+  // The graph has loaded its connectors, but only a worker finds out whether its state spills.
+  std::ignore = load_connector_symbol(RocksDbModule::kName);
   std::vector<fs::path> files = loaded_libraries();
   files.emplace_back(program_path());
   std::string stamp;

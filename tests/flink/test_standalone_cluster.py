@@ -133,7 +133,8 @@ def test_deaths_and_rescaling_leave_the_right_tables_and_archive(work, flink, st
     program = Path(os.readlink(f"/proc/{worker}/exe"))
     assert "flink/programs/" in str(program)
     shipped = {path.name for path in program.parent.iterdir()}
-    assert {"libmillrace-kafka.so", "libmillrace-postgres.so", "libstdc++.so.6"} <= shipped
+    modules = {f"libmillrace-{name}.so" for name in ("kafka", "postgres", "rocksdb")}
+    assert modules | {"libstdc++.so.6"} <= shipped
 
     stream.carries_on(lambda: os.kill(worker, signal.SIGKILL))
     first = f"jobs/{stream.flink_jobs()[0]['jid']}"
