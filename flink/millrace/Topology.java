@@ -80,6 +80,8 @@ final class Topology {
         Map.entry("execution.checkpointing.unaligned.enabled", "false"),
         Map.entry("execution.checkpointing.externalized-checkpoint-retention",
             "RETAIN_ON_CANCELLATION"),
+        // One more may complete after a command that takes the job over has chosen the latest.
+        Map.entry("execution.checkpointing.num-retained", "2"),
         // A sink that is down holds barriers back for as long as it stays down.
         Map.entry("execution.checkpointing.timeout", "365d"),
         Map.entry("restart-strategy.type", "exponential-delay"),

@@ -142,6 +142,8 @@ class SourceSubtask final : public Subtask {
   void complete(std::int64_t checkpoint) override {
     const auto positions = take_up_to(unacknowledged_, checkpoint);
     if (!positions) return;
+    // Whoever has taken the job over may resume from the checkpoint before this.
+    assignment_.submission.check_not_dismissed();
     for (const auto& [id, position] : *positions) intake_.acknowledge(id, position);
   }
 
