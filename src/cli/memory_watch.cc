@@ -55,7 +55,8 @@ void watch_memory(const std::stop_token& ending, std::int64_t budget) {
   while (!alarm.wait_for(lock, ending, kMeasuringPause, [&] { return ending.stop_requested(); })) {
     const std::int64_t used = arrow::internal::GetCurrentRSS() - program;
     huge_pages.adapt(used);
-    const bool is_near = used > budget / 10 * (was_near ? 6 : 8);
+    // Far apart, since state that spills falls by half at each eviction and soon climbs back.
+    const bool is_near = used > budget / 10 * (was_near ? 2 : 6);
     if (is_near == was_near) continue;
     // First, since the allocator no longer looks at what it has kept once it is told to keep none.
     if (is_near) mi_collect(/*force=*/true);

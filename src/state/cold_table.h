@@ -51,6 +51,7 @@ class ColdTable {
   std::vector<std::pair<Timestamp, std::string>> take_due(Domain domain, Timestamp limit);
   /// Changes to the index that wait for the next save.
   std::size_t unsaved_reminders() const { return reminders_.size(); }
+  void save_reminders();
 
   /// Does a little towards a filter that covers every key, if it does not.
   void rebuild_filter();
@@ -58,7 +59,6 @@ class ColdTable {
  private:
   std::string entries_from(int group) const;
   std::string reminder_key(Domain domain, Timestamp time, std::string_view key) const;
-  void save_reminders();
   void make_room_in_filter(std::size_t count);
   void add_to_filter(std::span<const std::uint64_t> hashes);
   void restart_filter();

@@ -191,18 +191,27 @@ std::optional<Slot> StateTable::pop_due(Domain domain, Timestamp limit) {
   return std::nullopt;
 }
 
+// Most reminders may be stale, and then one pop_due() goes through them all. So they leave nothing
+// behind in memory.
 void StateTable::wake_cold_entries(Domain domain, Timestamp limit) {
   const auto reminders = cold_->take_due(domain, limit);
+  std::vector<Key> reminded;
+  reminded.reserve(reminders.size());
+  for (const auto& [time, key] : reminders) reminded.push_back(Key::of(key));
   Keys keys;
   Rows rows;
-  for (const auto& [time, key] : reminders) {
+  cold_->get(reminded, [&](std::size_t i, std::string_view entry) {
+    ByteReader in(entry);
+    if (decode_due(in)[domain] != reminders[i].first) return;
     rows.push_back(keys.size());
-    keys.push_back(Key::of(key));
+    keys.push_back(reminded[i]);
+  });
+  // Their reminders leave the disk, so until they are saved again the journal keeps their timers.
+  for (const Slot slot : locate(keys, rows)) {
+    if (has(slot)) add_flags(slot, kUnsaved | kUnjournaled);
   }
-  const std::vector<Slot> slots = locate(keys, rows);
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    // Its reminder has left the index, so if it goes back to disk unfired it must write another.
-    if (due(slots[i])[domain] == reminders[i].first) add_flags(slots[i], kUnsaved);
+  if (cold_->unsaved_reminders() > std::size_t{4} * home_.store->limits.stride) {
+    cold_->save_reminders();
   }
 }
 
