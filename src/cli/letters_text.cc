@@ -57,7 +57,7 @@ std::string retry_text(const RetryOutcome& outcome) {
   if (outcome.of_earlier_runs > 0) {
     text += message(
         "Passed over {} from before this run. If it has not read their records again, add "
-        "--earlier-runs.\n",
+        "--earlier-runs. A replay has read them all, even outside its range.\n",
         count_of(outcome.of_earlier_runs, "letter"));
   }
   text += digest_text(outcome.new_letters);

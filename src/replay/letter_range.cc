@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_primitive.h>
@@ -20,14 +21,34 @@ constexpr std::int64_t kOpenEnd = std::numeric_limits<std::int64_t>::max();
 /// They all go into one statement.
 constexpr std::int64_t kMostStretches = 100'000;
 
+[[noreturn]] void refuse_repeats(std::string_view source) {
+  throw PipelineError(
+      message("each run of the job numbered the records of {} anew, so the range's dead letters "
+              "cannot be told from the others. Widen the range to all their records.",
+              source));
+}
+
 }  // namespace
+
+LetterPlaces::LetterPlaces(const Batch& letters)
+    : sources_(letters.columns->GetColumnByName("source")),
+      positions_(letters.columns->GetColumnByName("position")) {}
+
+std::optional<RecordPlace> LetterPlaces::operator[](RowId row) const {
+  if (sources_->IsNull(row)) return std::nullopt;
+  return RecordPlace{static_cast<const arrow::StringArray&>(*sources_).GetView(row),
+                     static_cast<const arrow::Int64Array&>(*positions_).Value(row)};
+}
 
 void LetterRange::note(const Batch& rows) {
   if (rows.empty()) return;
   const Origin& origin = *rows.origin;
   const std::scoped_lock lock(mutex_);
-  auto [entry, is_first] = stretches_.try_emplace(origin.source);
-  std::vector<Stretch>& stretches = entry->second;
+  auto& [runs, last_position] = sources_[origin.source];
+  bool is_first =
+      runs.empty() || origin.first_position + origin.records.front().position <= last_position;
+  last_position = origin.first_position + origin.records.back().position;
+  Stretches& stretches = is_first ? runs.emplace_back() : runs.back();
   for (const RowId row : rows.rows()) {
     // Records before a source's first time go with that.
     const RecordId record = std::exchange(is_first, false) ? 0 : (*rows.records)[row];
@@ -47,25 +68,46 @@ void LetterRange::note(const Batch& rows) {
               format_count(kMostStretches)));
 }
 
-bool LetterRange::holds(std::string_view source, std::int64_t position) const {
-  const auto found = stretches_.find(source);
-  if (found == stretches_.end()) return false;
-  const auto stretch = std::ranges::lower_bound(found->second, position, {}, &Stretch::last);
-  return stretch != found->second.end() && stretch->first <= position;
+bool LetterRange::holds(RecordPlace place) const {
+  const auto [source, position] = place;
+  const std::scoped_lock lock(mutex_);
+  const auto found = sources_.find(source);
+  if (found == sources_.end()) return false;
+  const std::vector<Stretches>& runs = found->second.runs;
+  const auto holding = std::ranges::count_if(runs, [&](const Stretches& stretches) {
+    const auto stretch = std::ranges::lower_bound(stretches, position, {}, &Stretch::last);
+    return stretch != stretches.end() && stretch->first <= position;
+  });
+  if (holding == 0 || holding == std::ssize(runs)) return holding > 0;
+  refuse_repeats(source);
+}
+
+void LetterRange::check(const LetterStore* store) const {
+  std::unique_lock lock(mutex_);
+  const auto repeating = std::ranges::find_if(
+      sources_, [](const auto& source) { return source.second.runs.size() > 1; });
+  if (repeating == sources_.end()) return;
+  if (store == nullptr) refuse_repeats(repeating->first);
+  lock.unlock();
+  store->read_letters([&](const ColumnsPtr& columns) {
+    const auto times =
+        std::static_pointer_cast<arrow::TimestampArray>(columns->GetColumnByName("failed_at"));
+    const Batch letters{columns};
+    Rows replaceable;
+    for (const RowId row : letters.rows()) {
+      if (Timestamp(Duration(times->Value(row))) >= since_) replaceable.push_back(row);
+    }
+    std::ignore = confine(letters.select(std::move(replaceable)));
+  });
 }
 
 Batch LetterRange::confine(const Batch& letters) const {
-  const auto sources =
-      std::static_pointer_cast<arrow::StringArray>(letters.columns->GetColumnByName("source"));
-  const auto positions =
-      std::static_pointer_cast<arrow::Int64Array>(letters.columns->GetColumnByName("position"));
-  const std::scoped_lock lock(mutex_);
+  const LetterPlaces places(letters);
   Rows kept;
   for (const RowId row : letters.rows()) {
+    const std::optional<RecordPlace> place = places[row];
     // After an aggregation a letter has no record, so all such letters are replaced.
-    if (sources->IsNull(row) || holds(sources->GetView(row), positions->Value(row))) {
-      kept.push_back(row);
-    }
+    if (!place || holds(*place)) kept.push_back(row);
   }
   return letters.select(std::move(kept));
 }
@@ -73,8 +115,8 @@ Batch LetterRange::confine(const Batch& letters) const {
 Rewrite LetterRange::rewrite() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> values;
-  for (const auto& [source, stretches] : stretches_) {
-    for (const auto& [first, last] : stretches) {
+  for (const auto& [source, noted] : sources_) {
+    for (const auto& [first, last] : noted.runs | std::views::join) {
       values.push_back(message("({}, {}, {})", sql::quote_text(source), first, last));
     }
   }

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "data/json_text.h"
 #include "engine/watermarks.h"
+#include "graph/file_watcher.h"
 #include "io/archive/playback.h"
 #include "io/archive/recorder.h"
 
@@ -45,6 +46,7 @@ Rebuild::Rebuild(Graph& graph, RebuildOptions options, Manifest stored)
       play_back(graph, id);
     } else if (std::holds_alternative<Step::Read>(graph.steps()[id].work)) {
       unarchived_.push_back(id);
+      check_files(graph, id);
     }
   }
   if (stored_.epoch == 0 && !bounded_ && first_arrival_ == kEndOfTime) {
@@ -74,6 +76,24 @@ void Rebuild::play_back(Graph& graph, StepId source) {
     throw PipelineError(message("the job has not read from `{}`. Run it first.", name), name);
   }
   graph.source_of(source) = make_playback(std::move(graph.source_of(source)), std::move(tape));
+}
+
+// Counting records is not enough, since those of new files can make up the number.
+void Rebuild::check_files(Graph& graph, StepId source) const {
+  const std::string& name = graph.steps()[source].name;
+  auto* watcher = dynamic_cast<FileWatcher*>(graph.source_of(source).get());
+  const auto live = stored_.sources.find(name);
+  if (watcher == nullptr || stored_.bounded || live == stored_.sources.end() ||
+      live->second.position.empty() || !live->second.recording.empty()) {
+    return;
+  }
+  const std::optional<std::string> gone = watcher->file_gone_since(live->second.position);
+  if (!gone) return;
+  throw PipelineError(
+      message("the job has read {}, which `{}` would not find now, so a replay would lose its "
+              "rows. Put back the files that have gone, or widen the `path`.",
+              *gone, name),
+      name);
 }
 
 void Rebuild::plan_targets() {
@@ -107,7 +127,7 @@ void Rebuild::plan_range() {
     const Step& step = graph_.steps()[id];
     if (target.holds_letters) {
       target.appends = std::get<Step::Write>(step.work).dead_letters && stored_.epoch > 0 &&
-                       taken_in(stored_.ledger, step.name) == 0;
+                       options_.runs != Runs::all && taken_in(stored_.ledger, step.name) == 0;
       continue;
     }
     const Window widened = target.range.emplace(graph_, id, options_.range, stored_).widened;
@@ -119,6 +139,16 @@ void Rebuild::plan_range() {
   }
   const bool is_all_archived = unarchived_.empty() && first_arrival_ != kEndOfTime;
   letters_.emplace(widened_, is_all_archived ? first_arrival_ : kBeginningOfTime);
+
+  Timestamp watermark = kEndOfTime;
+  for (const auto& name : stored_.sources | std::views::keys) {
+    watermark = std::min(watermark, watermark_in(stored_, name));
+  }
+  const Timestamp open_from = ends_job() ? kEndOfTime : first_open_time(graph_, watermark);
+  const LetterStore* store = letter_store_of(graph_);
+  if (store != nullptr && open_from != kEndOfTime) {
+    open_windows_.emplace(open_from, *letters_, *store);
+  }
 }
 
 void Rebuild::check_reach() const {
@@ -191,6 +221,7 @@ void Rebuild::begin(Manifest& run, const std::optional<Manifest>& stored) {
 
 void Rebuild::note(const Batch& rows) {
   if (letters_) letters_->note(rows);
+  if (open_windows_) open_windows_->note(rows);
 }
 
 // Or windows that the live job has closed would be sent again.
@@ -202,6 +233,7 @@ Batch Rebuild::confine(StepId sink, const Batch& rows) {
   const Target& target = targets_.at(sink);
   if (target.sink == nullptr) return rows.select({});
   if (target.range) return target.range->confine(rows);
+  if (open_windows_ && sink + 1 == std::ssize(graph_.steps())) open_windows_->note_letters(rows);
   return letters_ ? letters_->confine(rows) : rows;
 }
 
@@ -214,9 +246,13 @@ void Rebuild::approve(Manifest& checkpoint, bool has_read_all) {
   for (StepId id = 0; id < std::ssize(graph_.steps()) && !ends_job(); ++id) {
     if (checkpoint.ledger.lines[id].is_source) check_watermark(id, checkpoint);
   }
+  if (open_windows_) open_windows_->check();
   for (const auto& [id, target] : targets_) {
     Manifest::SinkRecord& record = checkpoint.sinks.at(graph_.steps()[id].name);
-    if (!record.rewrites || !target.holds_letters) continue;
+    if (!target.holds_letters || target.sink == nullptr) continue;
+    const bool is_store = std::get<Step::Write>(graph_.steps()[id].work).dead_letters;
+    if (letters_) letters_->check(is_store ? letter_store_of(graph_) : nullptr);
+    if (!record.rewrites) continue;
     record.rewrite = rewrite_of(target);
     target.sink->rewrite(record.rewrite);
   }
@@ -227,7 +263,8 @@ void Rebuild::check_count(StepId source, const Ledger& ledger) const {
   const Step& step = graph_.steps()[source];
   const std::int64_t before = taken_in(stored_.ledger, step.name);
   const std::int64_t now = taken_in(ledger, step.name);
-  if (now < before && !step.outputs[0].shape.bounded) {
+  const bool was_stream = !step.outputs[0].shape.bounded || (bounded_ && !stored_.bounded);
+  if (now < before && was_stream) {
     throw PipelineError(
         message("`{}` has {} records now, and the job has read {}, so a replay would lose rows. "
                 "Put back the files that have gone.",

@@ -8,6 +8,7 @@
 #include "engine/replay.h"
 #include "replay/chosen_files.h"
 #include "replay/letter_range.h"
+#include "replay/open_windows.h"
 #include "replay/table_range.h"
 
 namespace millrace {
@@ -63,6 +64,7 @@ class Rebuild final : public Replay {
   bool is_partial() const;
 
   void play_back(Graph& graph, StepId source);
+  void check_files(Graph& graph, StepId source) const;
   void plan_targets();
   void plan_range();
   void check_reach() const;
@@ -83,6 +85,7 @@ class Rebuild final : public Replay {
   std::map<StepId, Target> targets_;
   Window widened_;
   std::optional<LetterRange> letters_;
+  std::optional<OpenWindows> open_windows_;
   bool is_approved_ = false;
 };
 

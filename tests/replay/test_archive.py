@@ -18,6 +18,7 @@ from support.replays import (
     replay,
     score,
     tables,
+    time_of,
 )
 from support.streaming import Running
 from support.workspace import step, to_table
@@ -72,6 +73,25 @@ def test_the_runs_of_a_pipe_are_replayed_in_turn(work):
     assert "--runs all" in refused_replay(work)
     replay(work, "--runs", "all")
     assert work.rows("SELECT count(*), sum(points - 2 * runs) FROM balls") == [(120, 0)]
+
+
+def test_a_range_is_refused_over_runs_whose_positions_repeat(work):
+    score(work, piped(), RIGHT, check="id % 60 <> 5")
+    work.run(input=lines(events(range(60))))
+    work.run(input=lines(events(range(60, 120))))
+
+    assert "cannot be told" in refused_replay(work, "--runs", "all", "--from", time_of(60))
+    replay(work, "--runs", "last", "--from", time_of(60))
+    assert work.rows("SELECT element->>'id' FROM dead_letters ORDER BY 1") == [("5",), ("65",)]
+
+
+def test_a_range_over_all_runs_doubles_no_letter_of_an_earlier_one(work):
+    score(work, piped(), RIGHT, check="id <> 5")
+    work.run(input=lines(events(range(60))))
+    work.run(input=lines(events(range(60, 120))))
+
+    replay(work, "--runs", "all", "--from", time_of(0))
+    assert work.rows("SELECT position FROM dead_letters") == [(6,)]
 
 
 def test_an_archive_elsewhere_outlives_the_state(work):

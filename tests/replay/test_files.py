@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.letters import retry_edited
 from support.replays import (
     RIGHT,
     SCHEMA,
@@ -81,6 +82,72 @@ def test_a_watching_job_carries_on_and_misses_a_file_that_has_gone(loaded):
 
     (loaded.path / "in/a.json").unlink()
     assert "Put back the files" in refused_replay(loaded)
+
+
+@pytest.mark.parametrize("moved_to", ["a.json", "in/a.json.1"])
+def test_new_files_do_not_make_up_for_a_watched_one_that_has_gone(loaded, moved_to):
+    score(loaded, read(watch=True), WRONG)
+    loaded.run("--catch-up")
+    (loaded.path / "in/a.json").rename(loaded.path / moved_to)
+    loaded.write("in/b.json", lines(events(range(180, 361))))
+    score(loaded, read(watch=True), RIGHT)
+    assert "the job has read in/a.json" in refused_replay(loaded)
+
+    (loaded.path / moved_to).rename(loaded.path / "in/renamed.json")
+    replay(loaded)
+    assert loaded.rows(TOTALS) == [(2 * runs_in(minute),) for minute in range(6)]
+
+
+def test_a_watched_file_is_missed_by_a_replay_that_does_not_watch(loaded):
+    loaded.write("in/b.json", lines(events(range(180, 240))))
+    score(loaded, read(watch=True), RIGHT)
+    loaded.run("--catch-up")
+    (loaded.path / "in/a.json").unlink()
+    score(loaded, read(), RIGHT)
+
+    assert "Put back the files" in refused_replay(loaded)
+
+
+@pytest.mark.parametrize(("name", "first"), [("in/b.json", 180), ("in/a.json", 0)])
+def test_a_range_is_refused_over_records_that_were_never_loaded(loaded, name, first):
+    score(loaded, read(), RIGHT)
+    loaded.run()
+    loaded.write(name, lines(events(range(first, 240))))
+
+    assert f"{name} has records that" in refused_replay(loaded, "--to", time_of(60))
+    replay(loaded)
+    replay(loaded, "--to", time_of(60))
+    assert loaded.rows(TOTALS) == [(2 * runs_in(minute),) for minute in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [("id <> 5", "id <> 130", "now fails"), ("id <> 130", "id <> 5", "now passes")],
+)
+def test_a_range_may_not_change_what_fails_in_an_open_window(loaded, before, after, verdict):
+    score(loaded, read(watch=True), RIGHT, check=before)
+    loaded.run("--catch-up")
+    score(loaded, read(watch=True), RIGHT, check=after)
+
+    said = refused_replay(loaded, "--to", time_of(60))
+    assert "in/a.json:131 lies outside the range" in said
+    assert verdict in said
+    replay(loaded, "--from", time_of(120))
+    replay(loaded, "--to", time_of(60))
+    assert loaded.rows(
+        "SELECT count(*) FROM dead_letters UNION ALL SELECT count(*) FROM balls"
+    ) == [
+        (1,),
+        (179,),
+    ]
+
+
+def test_a_range_may_not_take_an_edited_letter_out_of_its_open_window(loaded):
+    score(loaded, read(watch=True), RIGHT, check="id <> 130")
+    loaded.run("--catch-up")
+    retry_edited(loaded, lambda letter: {"raw": letter["raw"].replace("130", "1300")})
+
+    assert "with no dead letter" in refused_replay(loaded, "--to", time_of(60))
 
 
 def test_a_range_is_widened_to_whole_windows_and_takes_its_own_dead_letters(loaded):

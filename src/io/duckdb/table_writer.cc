@@ -59,6 +59,7 @@ void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
                .taken = books.inputs_of(table_),
                .disposition = options_.table.write_disposition,
                .has_key = options_.table.has_key(),
+               .is_ranged = !options_.table.rewritten_rows.empty(),
                .choices = "give it a `key` to replace matching rows, or drop the table"},
               context_);
 }

@@ -7,7 +7,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "graph/file_watcher.h"
 #include "graph/placement.h"
+#include "host/clock.h"
 #include "host/disk.h"
 #include "io/files/bucket.h"
 #include "io/files/file_input.h"
@@ -88,7 +91,28 @@ class Look {
   std::set<FileId> claimed_;
 };
 
-class WatchSource final : public Source, public FileRereader, public AtPath {
+using FollowedFiles = std::map<PartitionId, FollowedFile>;
+
+/// What WatchSource::snapshot() wrote.
+struct WatchSnapshot {
+  explicit WatchSnapshot(std::string_view bytes) {
+    ByteReader in = open_snapshot(bytes);
+    path = in.text();
+    schema = in.text();
+    next_partition = in.varint();
+    while (!in.done()) {
+      const PartitionId partition = in.varint();
+      files.emplace(partition, FollowedFile(in));
+    }
+  }
+
+  std::string path;
+  std::string schema;
+  PartitionId next_partition = 0;
+  FollowedFiles files;
+};
+
+class WatchSource final : public Source, public FileRereader, public FileWatcher, public AtPath {
  public:
   WatchSource(std::string path, FileOpener opener, bool assume_new)
       : FileRereader(path, opener.decoding()),
@@ -119,17 +143,29 @@ class WatchSource final : public Source, public FileRereader, public AtPath {
 
   void open(const SourceContext& context) override {
     opener_.set_chunk_bytes(context.chunk_bytes);
-    ByteReader in = open_snapshot(context.snapshot);
-    if (in.done()) return;
-    const std::string path_before(in.text());
-    const std::string_view schema_before = in.text();
-    next_partition_ = in.varint();
-    while (!in.done()) {
-      const PartitionId partition = in.varint();
-      files_.emplace(partition, FollowedFile(in));
+    if (context.snapshot.empty()) return;
+    WatchSnapshot before(context.snapshot);
+    next_partition_ = before.next_partition;
+    files_ = std::move(before.files);
+    if (before.path != path_) check_move_from(before.path);
+    if (opener_.inferred()) check_schema_growth(path_, before.schema, *schema());
+  }
+
+  std::optional<std::string> file_gone_since(std::string_view snapshot) override {
+    opener_.set_chunk_bytes(kMiB);
+    now_ = system_time();
+    WatchSnapshot before(snapshot);
+    Look look(path_);
+    follow(before.files, look);
+    std::set<std::string> names;
+    for (const FileStatus& file : look.matches()) names.insert(lasting_name(file.path));
+    // By name, so that a file may have been mended or put back.
+    for (const auto& [partition, file] : before.files) {
+      const bool is_there = names.contains(lasting_name(file.name())) ||
+                            names.contains(lasting_name(file.status().path));
+      if (file.has_begun() && !is_there) return file.status().path;
     }
-    if (path_before != path_) check_move_from(path_before);
-    if (opener_.inferred()) check_schema_growth(path_, schema_before, *schema());
+    return std::nullopt;
   }
 
   Backlog poll(Timestamp now) override {
@@ -213,7 +249,7 @@ class WatchSource final : public Source, public FileRereader, public AtPath {
   void look() {
     looked_at_ = now_;
     Look look(path_);
-    follow(look);
+    follow(files_, look);
     outage_.end();
     settling_ = false;
     adopt_new_files(look);
@@ -229,9 +265,9 @@ class WatchSource final : public Source, public FileRereader, public AtPath {
   }
 
   /// Finds each followed file again: itself if it is intact, and otherwise a copy of it.
-  void follow(Look& look) {
+  void follow(FollowedFiles& files, Look& look) {
     std::vector<FollowedFile*> missing;
-    for (auto& [partition, file] : files_) {
+    for (auto& [partition, file] : files) {
       if (file.is_lost()) continue;
       const std::optional<FileStatus> same = look.find(file.status());
       if (!same || !file.continue_in(*same, opener_, now_) || !look.claim(*same)) {
@@ -321,7 +357,7 @@ class WatchSource final : public Source, public FileRereader, public AtPath {
   std::string path_;
   FileOpener opener_;
   bool assume_new_;
-  std::map<PartitionId, FollowedFile> files_;
+  FollowedFiles files_;
   PartitionId next_partition_ = 0;
   /// Oldest first.
   std::vector<PartitionId> waiting_;

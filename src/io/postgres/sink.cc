@@ -103,6 +103,7 @@ class PostgresSink final : public OutboxSink, public LetterStore {
                      .taken = target.inputs(),
                      .disposition = table().write_disposition,
                      .has_key = has_key(),
+                     .is_ranged = !table().rewritten_rows.empty(),
                      .choices = "give it a `key` to replace matching rows, or drop the table"},
                     context());
       }

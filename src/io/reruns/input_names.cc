@@ -38,6 +38,10 @@ std::string_view unpacked_name(std::string_view path) {
   return path.ends_with(".gz") || path.ends_with(".zst") ? path.substr(0, path.rfind('.')) : path;
 }
 
+std::string lasting_name(std::string_view path) {
+  return normal_path(std::string(unpacked_name(path)));
+}
+
 bool path_covers(const std::string& path, const std::string& file) {
   std::vector<std::string> glob = parts_of(path);
   const std::vector<std::string> names = parts_of(file);

@@ -13,6 +13,9 @@ std::string normal_path(const std::string& path);
 /// Without the `.gz` or `.zst` at its end.
 std::string_view unpacked_name(std::string_view path);
 
+/// One spelling for a file, packed or not.
+std::string lasting_name(std::string_view path);
+
 /// Whether a source with this `path`, which is a file, a folder or a glob, would read the file.
 /// Neither need exist.
 bool path_covers(const std::string& path, const std::string& file);

@@ -24,10 +24,6 @@ struct Reread {
   bool is_certain() const { return how == How::same || how == How::grown; }
 };
 
-std::string lasting_name(const std::string& name) {
-  return normal_path(std::string(unpacked_name(name)));
-}
-
 std::vector<Reread> find_rereads(std::span<const TakenInput> taken, const SinkContext& run) {
   using enum Reread::How;
   std::map<std::pair<std::int64_t, std::string_view>, const Input*> by_content;
@@ -124,6 +120,23 @@ void require_all_read_again(const OccupiedTarget& target, const SinkContext& run
   }
 }
 
+/// A replay of a range would record a new input as taken, and write only some of its rows.
+void require_nothing_new(const OccupiedTarget& target, const SinkContext& run) {
+  // The replay counts the records of watched files.
+  if (watches_files(run)) return;
+  std::set<std::string_view> loaded;
+  for (const Reread& each : find_rereads(target.taken, run)) {
+    if (each.how != Reread::How::grown) loaded.insert(each.now->fingerprint);
+  }
+  for (const Input& input : run.inputs) {
+    if (input.size == 0 || loaded.contains(input.fingerprint)) continue;
+    throw PipelineError(
+        message("{} has records that {} has not had, and this replay would leave some of their "
+                "rows unwritten. Load them first, or leave out --from and --to.",
+                input.name, target.name));
+  }
+}
+
 }  // namespace
 
 std::vector<TakenInput> inputs_taken_by(const SinkContext& run) {
@@ -154,7 +167,11 @@ std::vector<StaleLetters> find_stale_letters(std::span<const TakenInput> taken,
 
 void check_rerun(const OccupiedTarget& target, const SinkContext& run) {
   if (run.dead_letters || target.disposition == WriteDisposition::truncate) return;
-  if (target.disposition == WriteDisposition::rewrite) return require_all_read_again(target, run);
+  if (target.disposition == WriteDisposition::rewrite) {
+    require_all_read_again(target, run);
+    if (target.is_ranged) require_nothing_new(target, run);
+    return;
+  }
   if (target.disposition == WriteDisposition::empty) {
     throw PipelineError(
         message("`{}` has `write_disposition: WRITE_EMPTY`, but {} has rows. Use WRITE_APPEND to "

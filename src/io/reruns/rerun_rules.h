@@ -44,6 +44,8 @@ struct OccupiedTarget {
   std::vector<TakenInput> taken;
   WriteDisposition disposition = WriteDisposition::append;
   bool has_key = false;
+  /// The run is a replay of a range, and writes no row outside it.
+  bool is_ranged = false;
   /// Further ways out of a refusal, each as a clause: "drop the table".
   std::string choices;
 };
