@@ -42,9 +42,7 @@ std::optional<std::string> latest_in(const std::string& folder) {
 
 std::optional<std::string> latest_of_run(const std::string& run) {
   for (const int number : numbers_in(run)) {
-    for (const char* kind : {"savepoints", "checkpoints"}) {
-      if (auto found = latest_in(message("{}/{}/{}", run, number, kind))) return found;
-    }
+    if (auto found = latest_in(message("{}/{}", run, number))) return found;
   }
   return std::nullopt;
 }
@@ -187,6 +185,12 @@ std::optional<News> Submission::news() const {
 void Submission::mark_state_as_moved() const {
   const std::string mark = run_path() + "/moved";
   if (!local_disk().exists(mark)) local_disk().replace(mark, {});
+}
+
+void Submission::remove_earlier_submissions() const {
+  for (const int number : numbers_in(run_path())) {
+    if (number < number_) local_disk().remove(message("{}/{}", run_path(), number));
+  }
 }
 
 void Submission::remove_other_runs() const {

@@ -102,6 +102,8 @@ class Submission {
   std::optional<News> news() const;
 
   void mark_state_as_moved() const;
+  /// Once this one has a checkpoint, since to fall back on theirs would repeat what it commits.
+  void remove_earlier_submissions() const;
   void remove_other_runs() const;
 
  private:

@@ -127,6 +127,7 @@ class SinkSubtask final : public Subtask {
   void complete(std::int64_t checkpoint) override {
     const std::optional<Taken> taken = take_up_to(taken_, checkpoint);
     if (!taken || settled_) return;
+    if (!std::exchange(has_checkpoint_, true)) submission_.remove_earlier_submissions();
     if (taken->manifest.epoch > committer_.commits().checkpointed()) publish(taken->manifest);
     committer_.commits().durable(taken->manifest.epoch);
     halt_is_durable_ = taken->is_halted;
@@ -148,6 +149,12 @@ class SinkSubtask final : public Subtask {
     if (resumed.run_id != assignment_.ticket.origin.run_id) {
       throw JobError(
           "Flink's checkpoint is not of this run and its input. Start anew with --fresh.");
+    }
+    if (stored.epoch < assignment_.ticket.origin.epoch) {
+      throw JobError(message(
+          "the job has gone on since the savepoint or checkpoint that was found, so resuming would "
+          "repeat rows. Move its last savepoint into {}, or start a new run with --fresh.",
+          submission_.savepoints_path()));
     }
     resumed.ledger.read_this_run = is_same_command ? read : 0;
     return resumed;
@@ -249,6 +256,7 @@ class SinkSubtask final : public Subtask {
 
   bool is_open_ = false;
   bool has_prepared_ = false;
+  bool has_checkpoint_ = false;
   /// Every sender has stopped or ended; a checkpoint holds that; and all is committed.
   bool halt_is_taken_ = false;
   bool halt_is_durable_ = false;

@@ -82,9 +82,16 @@ void serve(Subtask& subtask) {
 
 std::string worker_script(const Submission& submission, const std::string& program,
                           const std::string& libraries) {
-  std::string script = message(
-      "cd {} && {}={} ", bash_word(std::filesystem::current_path().string()), kSubmissionVariable,
-      bash_word(message("{} {}", submission.run_id(), submission.number())));
+  const std::string folder = std::filesystem::current_path();
+  // Worded as a worker's own error, which Flink does not retry.
+  const std::string out_of_reach = message(
+      "error: a TaskManager cannot enter {} or cannot run {}. Each needs both at those paths, and "
+      "open to the user that it runs as.",
+      folder, program);
+  std::string script =
+      message("if ! cd {} || ! test -x {}; then echo {} >&2; exit 1; fi; {}={} ", bash_word(folder),
+              bash_word(program), bash_word(out_of_reach), kSubmissionVariable,
+              bash_word(message("{} {}", submission.run_id(), submission.number())));
   if (!libraries.empty()) script += message("LD_LIBRARY_PATH={} ", bash_word(libraries));
   std::ifstream command("/proc/self/cmdline");
   std::string word;

@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import random
+import shutil
 import signal
 import time
 import urllib.parse
@@ -57,10 +58,12 @@ class Stream:
             chain=False,
         )
 
-    def submit(self, parallelism):
+    def flags(self, parallelism):
         cluster = ("--runner", "flink", "--flink-master", self.flink.address)
-        flags = ("--parallelism", parallelism, "--checkpoint-interval", "500ms")
-        self.job = Running(self.work, *cluster, *flags)
+        return (*cluster, "--parallelism", parallelism, "--checkpoint-interval", "500ms")
+
+    def submit(self, parallelism):
+        self.job = Running(self.work, *self.flags(parallelism))
         self.job.until(lambda: "Running on Flink" in self.job.log())
         self.carries_on()
 
@@ -178,6 +181,37 @@ def test_a_job_outlives_its_command_until_the_next_takes_it_over(work, stream):
     stream.submit(2)
     stream.drain_and_check()
     assert [each["state"] for each in stream.flink_jobs()] == ["FAILED", "FINISHED"]
+
+
+@pytest.mark.long
+def test_a_job_that_flink_stopped_resumes_from_that_savepoint_and_no_older(work, flink, stream):
+    def failure():
+        return work.call("run", "pipeline.yaml", *stream.flags(1), status=1).stderr
+
+    stream.submit(1)
+    stream.job.stop()
+    (run,) = work.path.glob(".millrace/*/flink/runs/*")
+    older = shutil.copytree(run / "1/savepoints", work.path / "older")
+    stream.submit(1)
+    stop = f"jobs/{stream.flink_jobs()[-1]['jid']}/stop"
+    flink.ask(stop, targetDirectory=(work.path / "last").as_uri())
+    assert stream.job.process.wait() == 1
+
+    assert f"move that into {run}/2/savepoints" in failure()
+    shutil.copytree(older, run / "2/savepoints", dirs_exist_ok=True)
+    assert f"Move its last savepoint into {run}/3/savepoints" in failure()
+    shutil.copytree(work.path / "last", run / "3/savepoints", dirs_exist_ok=True)
+    stream.submit(1)
+    stream.drain_and_check()
+
+
+@pytest.mark.long
+def test_a_task_manager_that_cannot_reach_the_program_says_so(work, stream):
+    stream.submit(1)
+    shutil.rmtree(next(work.path.glob(".millrace/*/flink/programs")))
+    os.kill(stream.workers()[0], signal.SIGKILL)
+    assert stream.job.process.wait() == 1
+    assert "error: a TaskManager cannot enter" in stream.job.log()
 
 
 @pytest.mark.long

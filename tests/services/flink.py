@@ -71,10 +71,13 @@ class Flink(Server):
             process = subprocess.Popen(command, env={"PATH": "/usr/bin:/bin"}, **streams)
         self.task_managers.append(process)
 
-    def ask(self, path):
+    def ask(self, path, **posted):
         """The REST API's answer."""
+        body = json.dumps(posted).encode() if posted else None
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://{self.address}/{path}") as answer:
+        url = f"http://{self.address}/{path}"
+        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+        with direct.open(request) as answer:
             return json.load(answer)
 
     def ready(self):
