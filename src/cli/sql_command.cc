@@ -37,32 +37,33 @@ Printer table_printer() {
   };
 }
 
-Printer line_printer(OutputFormat format) {
-  return [format, encoder = std::optional<LineEncoder>()](const ColumnsPtr& rows) mutable {
-    if (!encoder) print(encoder.emplace(Encoding{format}, *rows->schema()).header());
+Printer line_printer(const Encoding& encoding) {
+  return [encoding, encoder = std::optional<LineEncoder>()](const ColumnsPtr& rows) mutable {
+    if (!encoder) print(encoder.emplace(encoding, *rows->schema()).header());
     print(encoder->encode({rows}));
   };
 }
 
 Exit query(const Arguments& arguments) {
-  const std::string format = arguments.choice("--format", {"table", "csv", "json"});
+  const std::string format = arguments.choice("--format", {"table", "csv", "spreadsheet", "json"});
+  const Encoding encoding{.format = format == "json" ? OutputFormat::json : OutputFormat::csv,
+                          .spreadsheet = format == "spreadsheet"};
   query_warehouse(arguments.text("DB"), arguments.text("QUERY"),
-                  format == "table"
-                      ? table_printer()
-                      : line_printer(format == "csv" ? OutputFormat::csv : OutputFormat::json));
+                  format == "table" ? table_printer() : line_printer(encoding));
   return Exit::done;
 }
 
 }  // namespace
 
 Command sql_command() {
-  return {"sql",
-          "Query a warehouse, even while a job writes it",
-          {{"DB", "", "A DuckDB file, or :memory: to query only other files",
-            Parameter::Count::required},
-           {"QUERY", "", "SQL in DuckDB's dialect", Parameter::Count::required},
-           {"--format", "FORMAT", "table (default), csv, or json for one object a line"}},
-          query};
+  return {
+      "sql",
+      "Query a warehouse, even while a job writes it",
+      {{"DB", "", "A DuckDB file, or :memory: to query only other files",
+        Parameter::Count::required},
+       {"QUERY", "", "SQL in DuckDB's dialect", Parameter::Count::required},
+       {"--format", "FORMAT", "table (default), csv, spreadsheet, or json for one object a line"}},
+      query};
 }
 
 }  // namespace millrace

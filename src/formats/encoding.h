@@ -13,6 +13,8 @@ struct Encoding {
   /// CSV only.
   char delimiter = ',';
   bool header = true;
+  /// For people to open: it has a byte-order mark, and no text can be taken for a formula.
+  bool spreadsheet = false;
   /// Parquet only: "snappy", "zstd", "gzip" or "none".
   std::string compression = "snappy";
 };

@@ -1,6 +1,7 @@
 #include "formats/line_encoder.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <arrow/array/array_binary.h>
@@ -8,19 +9,33 @@
 
 #include "base/text.h"
 #include "data/json_text.h"
+#include "formats/scanner.h"
 #include "millrace/errors.h"
 
 namespace millrace {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+/// Puts an apostrophe before the field that runs from `start` to the end of `out`, if a spreadsheet
+/// would otherwise compute it.
+void disarm_formula(std::size_t start, std::string& out) {
+  // East Asian spreadsheets also take the wide forms.
+  constexpr auto kOpenings =
+      std::to_array<std::string_view>({"=", "+", "-", "@", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"});
+  const std::string_view field = trimmed(std::string_view(out).substr(start));
+  if (std::ranges::any_of(kOpenings, [&](auto opening) { return field.starts_with(opening); })) {
+    out.insert(start, 1, '\'');
+  }
+}
 
 /// Quotes the CSV field that runs from `start` to the end of `out`, if a reader would otherwise
 /// split it, trim it or take it for NULL.
-void quote_field(std::size_t start, char delimiter, std::string& out) {
+void quote_field(std::size_t start, const Encoding& encoding, std::string& out) {
   const std::string_view field = std::string_view(out).substr(start);
-  const auto is_special = [delimiter](char letter) {
-    return letter == delimiter || letter == '"' || letter == '\n' || letter == '\r';
+  const auto is_special = [delimiter = encoding.delimiter,
+                           any = encoding.spreadsheet](char letter) {
+    // A spreadsheet may split at several delimiters at once.
+    return letter == delimiter || letter == '"' || letter == '\n' || letter == '\r' ||
+           (any && (letter == ',' || letter == ';' || letter == '\t'));
   };
   const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
   if (!field.empty() && !is_blank(field.front()) && !is_blank(field.back()) &&
@@ -38,6 +53,11 @@ void quote_field(std::size_t start, char delimiter, std::string& out) {
   out[start] = '"';
 }
 
+bool is_number(const arrow::Array& column) {
+  const Kind kind = kind_of(*column.data()->type);
+  return kind == Kind::integer || kind == Kind::real || kind == Kind::decimal;
+}
+
 void write_text(const arrow::Array& column, RowId row, std::string& out) {
   if (column.IsNull(row)) return;
   if (kind_of(*column.data()->type) == Kind::bytes) {
@@ -47,12 +67,14 @@ void write_text(const arrow::Array& column, RowId row, std::string& out) {
   }
 }
 
-std::string csv_header(const arrow::Schema& schema, char delimiter) {
+std::string csv_header(const arrow::Schema& schema, const Encoding& encoding) {
   std::string header;
   for (const auto& field : schema.fields()) {
-    if (!header.empty()) header += delimiter;
+    if (!header.empty()) header += encoding.delimiter;
     const std::size_t start = header.size();
-    quote_field(start, delimiter, header += field->name());
+    header += field->name();
+    if (encoding.spreadsheet) disarm_formula(start, header);
+    quote_field(start, encoding, header);
   }
   return header + '\n';
 }
@@ -74,7 +96,8 @@ LineEncoder::LineEncoder(const Encoding& encoding, const arrow::Schema& schema)
       if (std::string_view("\"\r\n").contains(encoding.delimiter)) {
         throw PipelineError("a quote or a line break cannot be the `delimiter`.", "delimiter");
       }
-      if (encoding.header) header_ = csv_header(schema, encoding.delimiter);
+      if (encoding.spreadsheet) header_ = kByteOrderMark;
+      if (encoding.header) header_ += csv_header(schema, encoding);
       return;
     case OutputFormat::text:
       if (schema.num_fields() == 1) return;
@@ -125,7 +148,8 @@ void LineEncoder::write_csv(const arrow::ArrayVector& columns, RowId row, std::s
     }
     const std::size_t start = out.size();
     write_plain_value(*columns[i], row, out);
-    quote_field(start, encoding_.delimiter, out);
+    if (encoding_.spreadsheet && !is_number(*columns[i])) disarm_formula(start, out);
+    quote_field(start, encoding_, out);
   }
 }
 

@@ -31,8 +31,9 @@ constexpr std::string_view trimmed(std::string_view text) {
   return trimmed_right(text);
 }
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 constexpr std::string_view without_bom(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
 
@@ -58,6 +59,12 @@ class Scanner {
   bool take(char letter) {
     const bool found = rest_.starts_with(letter);
     if (found) skip(1);
+    return found;
+  }
+
+  bool take(std::string_view word) {
+    const bool found = rest_.starts_with(word);
+    if (found) skip(word.size());
     return found;
   }
 

@@ -56,7 +56,8 @@ Encoding csv_encoding(const Config& config) {
   }
   return {.format = OutputFormat::csv,
           .delimiter = delimiter.front(),
-          .header = config["header"].flag_or(true)};
+          .header = config["header"].flag_or(true),
+          .spreadsheet = config["spreadsheet"].flag_or(false)};
 }
 
 Encoding parquet_encoding(const Config& config) {
@@ -76,7 +77,8 @@ void add_write_steps(Catalogue& catalogue) {
   catalogue.add(write_files(
       "WriteToCsv", "Writes CSV files.",
       {{"delimiter", Type::text, "The character between fields. A comma by default."},
-       {"header", Type::flag, "Whether a file begins with the names. It does by default."}},
+       {"header", Type::flag, "Whether a file begins with the names. It does by default."},
+       {"spreadsheet", Type::flag, "For people to open: marked as UTF-8, and `=1+1` stays text."}},
       csv_encoding));
   catalogue.add(write_files("WriteToParquet", "Writes Parquet files.",
                             {{.name = "compression",
