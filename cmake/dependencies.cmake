@@ -18,6 +18,7 @@ function(millrace_find_library name header)
 endfunction()
 
 millrace_find_library(duckdb duckdb.h)
+millrace_find_library(iconv iconv.h)
 millrace_find_library(mimalloc mimalloc.h)
 millrace_find_library(rdkafka librdkafka/rdkafka.h)
 millrace_find_library(rocksdb rocksdb/db.h)

@@ -1,2 +1,2 @@
 millrace_folder(formats USES data graph
-  LINKS nlohmann_json::nlohmann_json Parquet::parquet_shared simdjson::simdjson)
+  LINKS external::iconv nlohmann_json::nlohmann_json Parquet::parquet_shared simdjson::simdjson)

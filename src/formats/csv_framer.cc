@@ -33,7 +33,8 @@ class CsvFramer final : public Framer {
       const std::size_t size = has_quotes ? record_size(bytes).value_or(first_line) : first_line;
       const std::string_view record = bytes.substr(0, size);
       if (!trimmed(record).empty() && !dialect_.is_comment(record)) {
-        records.push_back({without_line_end(record), line});
+        // Python on Windows ends a line with \r\r\n, unless it is told not to.
+        records.push_back({without_line_end(without_line_end(record)), line});
       }
       line += size == first_line ? 1 : std::ranges::count(record, dialect_.line_end);
       bytes.remove_prefix(size);

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "formats/csv.h"
-#include "formats/row_builder.h"
 #include "formats/scanner.h"
 
 namespace millrace {
@@ -94,7 +93,7 @@ struct Reading {
 std::vector<std::string> distinct_names(std::vector<std::string> names) {
   std::set<std::string> taken;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].empty() || !is_utf8(names[i])) names[i] = message("column_{}", i + 1);
+    if (names[i].empty()) names[i] = message("column_{}", i + 1);
     while (!taken.insert(names[i]).second) names[i] += message("_{}", i + 1);
   }
   return names;
@@ -151,8 +150,9 @@ std::string folded(std::string_view name) {
 
 std::optional<CsvHeader> find_csv_header(std::string_view head, bool complete,
                                          const CsvOptions& options, const arrow::Schema* schema) {
-  CsvDialect dialect{.quote = options.quote, .comment = options.comment};
-  if (!head.contains('\n') && trimmed_right(head).contains('\r')) dialect.line_end = '\r';
+  CsvDialect dialect{.quote = options.quote,
+                     .line_end = line_end_of(head, options.quote),
+                     .comment = options.comment};
   std::size_t skipped = 0;
   for (int line = 0; line < options.skip_rows && skipped < head.size(); ++line) {
     skipped = std::min(head.find(dialect.line_end, skipped), head.size() - 1) + 1;

@@ -11,32 +11,37 @@ namespace {
 
 class LineFramer : public Framer {
  public:
-  explicit LineFramer(bool keeps_blank_lines) : keeps_blank_lines_(keeps_blank_lines) {}
+  LineFramer(char line_end, bool keeps_blank_lines)
+      : line_end_(line_end), keeps_blank_lines_(keeps_blank_lines) {}
 
   std::size_t whole_size(std::string_view bytes) const override {
-    return find_last(bytes, '\n') + 1;
+    return find_last(bytes, line_end_) + 1;
   }
 
   std::int64_t split(std::string_view bytes, std::int64_t line,
                      std::vector<Origin::Record>& records) const override {
     while (!bytes.empty()) {
-      const std::string_view whole = bytes.substr(0, std::min(bytes.find('\n'), bytes.size()) + 1);
+      const std::string_view whole =
+          bytes.substr(0, std::min(bytes.find(line_end_), bytes.size()) + 1);
       if (keeps_blank_lines_ || !trimmed(whole).empty()) {
         records.push_back({without_line_end(whole), line});
       }
-      if (whole.ends_with('\n')) ++line;
+      if (whole.ends_with(line_end_)) ++line;
       bytes.remove_prefix(whole.size());
     }
     return line;
   }
 
+  std::optional<char> line_end() const override { return line_end_; }
+
  private:
+  char line_end_;
   bool keeps_blank_lines_;
 };
 
 class JsonLineFramer final : public LineFramer {
  public:
-  JsonLineFramer() : LineFramer(/*keeps_blank_lines=*/false) {}
+  explicit JsonLineFramer(char line_end) : LineFramer(line_end, /*keeps_blank_lines=*/false) {}
 
   bool is_closed(std::string_view rest) const override {
     rest = trimmed(rest);
@@ -46,6 +51,8 @@ class JsonLineFramer final : public LineFramer {
 
 class JsonValueFramer final : public Framer {
  public:
+  explicit JsonValueFramer(char line_end) : line_end_(line_end) {}
+
   std::size_t whole_size(std::string_view bytes) const override {
     Scanner in(bytes);
     while (true) {
@@ -60,12 +67,12 @@ class JsonValueFramer final : public Framer {
                      std::vector<Origin::Record>& records) const override {
     Scanner in(bytes);
     while (true) {
-      line += std::ranges::count(in.take_while(is_between_values), '\n');
+      line += std::ranges::count(in.take_while(is_between_values), line_end_);
       if (in.done()) return line;
       const std::string_view value =
           in.rest().substr(0, json_value_size(in.rest()).value_or(in.rest().size()));
       records.push_back({trimmed_right(value), line});
-      line += std::ranges::count(value, '\n');
+      line += std::ranges::count(value, line_end_);
       in.skip(value.size());
     }
   }
@@ -76,12 +83,14 @@ class JsonValueFramer final : public Framer {
   static bool is_between_values(char letter) {
     return is_space(letter) || letter == ',' || letter == '[' || letter == ']';
   }
+
+  char line_end_;
 };
 
 /// From a string's opening quote to its closing one. No string spans lines, so a lost quote spoils
 /// only its own.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
-  for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at) {
+  for (++at; at < text.size() && text[at] != '"' && text[at] != '\n' && text[at] != '\r'; ++at) {
     if (text[at] == '\\') ++at;
   }
   return at;
@@ -108,6 +117,7 @@ std::optional<std::size_t> json_value_size(std::string_view text) {
         break;
       case ',':
       case '\n':
+      case '\r':
         if (depth == 0) return std::max<std::size_t>(at, 1);
         break;
       default: break;
@@ -122,10 +132,28 @@ std::size_t find_last(std::string_view bytes, char wanted) {
   return found != nullptr ? static_cast<const char*>(found) - bytes.data() : std::string_view::npos;
 }
 
-std::unique_ptr<Framer> make_line_framer() {
-  return std::make_unique<LineFramer>(/*keeps_blank_lines=*/true);
+char line_end_of(std::string_view head, std::optional<char> quote) {
+  // A last one may be the first half of \r\n.
+  const std::size_t last_word_end = trimmed_right(head).size();
+  bool is_quoted = false;
+  bool has_return = false;
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    is_quoted ^= head[at] == quote;
+    if (is_quoted) continue;
+    if (head[at] == '\n') return '\n';
+    has_return |= head[at] == '\r' && at < last_word_end;
+  }
+  return has_return ? '\r' : '\n';
 }
-std::unique_ptr<Framer> make_json_line_framer() { return std::make_unique<JsonLineFramer>(); }
-std::unique_ptr<Framer> make_json_value_framer() { return std::make_unique<JsonValueFramer>(); }
+
+std::unique_ptr<Framer> make_line_framer(char line_end) {
+  return std::make_unique<LineFramer>(line_end, /*keeps_blank_lines=*/true);
+}
+std::unique_ptr<Framer> make_json_line_framer(char line_end) {
+  return std::make_unique<JsonLineFramer>(line_end);
+}
+std::unique_ptr<Framer> make_json_value_framer(char line_end) {
+  return std::make_unique<JsonValueFramer>(line_end);
+}
 
 }  // namespace millrace

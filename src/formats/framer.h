@@ -30,15 +30,19 @@ class Framer {
   virtual bool is_closed(std::string_view /*rest*/) const { return false; }
 
   /// The byte after which reading can go on when a record is too long to hold, if there is one.
-  virtual std::optional<char> line_end() const { return '\n'; }
+  virtual std::optional<char> line_end() const = 0;
 };
 
 /// Each line is a record, even an empty one.
-std::unique_ptr<Framer> make_line_framer();
+std::unique_ptr<Framer> make_line_framer(char line_end);
 /// JSON Lines, among which blank lines are nothing.
-std::unique_ptr<Framer> make_json_line_framer();
+std::unique_ptr<Framer> make_json_line_framer(char line_end);
 /// JSON values that span lines or share them: the items of an array, or pretty-printed objects.
-std::unique_ptr<Framer> make_json_value_framer();
+std::unique_ptr<Framer> make_json_value_framer(char line_end);
+
+/// What ends the lines of a file that begins with `head`: a carriage return if it has no other line
+/// end outside quotes, and otherwise a line feed.
+char line_end_of(std::string_view head, std::optional<char> quote = std::nullopt);
 
 /// How long the JSON value is with which `text` begins, going by its brackets and quotes alone.
 /// Nothing if it may go on past the text.

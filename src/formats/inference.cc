@@ -27,6 +27,25 @@ constexpr unsigned kTimestamp = 1U << 6;
 constexpr unsigned kText = 1U << 7;
 constexpr unsigned kRecord = 1U << 8;
 constexpr unsigned kList = 1U << 9;
+constexpr unsigned kCode = 1U << 10;
+constexpr unsigned kDoubtfulNumber = 1U << 11;
+constexpr unsigned kDoubtfulDate = 1U << 12;
+
+/// What tells why a CSV column is text.
+struct Tally {
+  std::int64_t values = 0;
+  std::int64_t texts = 0;
+  std::string first_text;
+  std::string first_doubtful;
+
+  void add(std::string_view value, unsigned sort) {
+    if (sort != 0) ++values;
+    if (sort == kText && texts++ == 0) first_text = excerpt(trimmed(value));
+    if ((sort == kDoubtfulNumber || sort == kDoubtfulDate) && first_doubtful.empty()) {
+      first_doubtful = excerpt(trimmed(value));
+    }
+  }
+};
 
 /// What has been seen in one place.
 struct Seen {
@@ -36,6 +55,7 @@ struct Seen {
   std::map<std::string, std::size_t, std::less<>> field_indices;
   /// Empty, or one for all of a list's items.
   std::vector<Seen> items;
+  Tally tally;
 
   Seen& field(std::string_view field_name) {
     auto known = field_indices.find(field_name);
@@ -83,6 +103,42 @@ unsigned sort_of_number(std::string_view text, char decimal_mark) {
          beyond;
 }
 
+/// Whether it would be a number, were it known what its commas and points mean.
+bool has_doubtful_marks(std::string_view text) {
+  std::string digits;
+  return text.contains(',') && (Numeral::of(without_thousands(text, ',', digits)) ||
+                                Numeral::of(without_thousands(text, '.', digits), ','));
+}
+
+bool is_iso_date(std::string_view text) {
+  constexpr std::size_t kDateSize = 10;
+  return text.size() >= kDateSize && text[4] == '-' && text[7] == '-';
+}
+
+/// 2026.3.1 is a version, and 1234-5-6 the number of a part.
+bool is_likely_date(std::string_view text, Timestamp time) {
+  using namespace std::chrono;
+  return text.find('.') != 4 && time >= sys_days(1900y / 1 / 1) && time < sys_days(2100y / 1 / 1);
+}
+
+std::optional<std::string> doubt_about(const Seen& column) {
+  const Tally& tally = column.tally;
+  if ((column.sorts & kCode) != 0 || tally.texts * 4 > tally.values) return std::nullopt;
+  if ((column.sorts & kDoubtfulDate) != 0) {
+    return message("{} could have the day or the month first. Set `dayfirst` to true or false",
+                   tally.first_doubtful);
+  }
+  if ((column.sorts & kDoubtfulNumber) != 0) {
+    return message("{} is a number only once `decimal` or `thousands` says what its marks mean",
+                   tally.first_doubtful);
+  }
+  if (tally.texts == 0) return std::nullopt;
+  return message(
+      "\"{}\" is unlike most of its values. If that means NULL, list it in `na_values`. With a "
+      "`schema`, such a record is a dead letter",
+      tally.first_text);
+}
+
 }  // namespace
 
 class Inference::Observer {
@@ -127,7 +183,9 @@ class Inference::Observer {
       seen.items.resize(1);
       for (auto item : value.get_array()) observe(item.value(), seen.items.front());
     } else if (token.starts_with('"')) {
-      seen.sorts |= sort_of_text(value.get_string(false), seen);
+      const std::string_view text = value.get_string(false);
+      const bool may_be_time = is_iso_date(text) || options_.spelling.day_first.has_value();
+      seen.sorts |= may_be_time && (seen.sorts & kText) == 0 ? sort_of_text(text) : kText;
     } else if (token != "null") {
       seen.sorts |= token == "true" || token == "false" ? kBoolean : sort_of_number(token, '.');
     }
@@ -142,7 +200,6 @@ class Inference::Observer {
       const Seen* added = &row_.field(header.names[i]);
       fields[i] = static_cast<int>(added - row_.fields.data());
     }
-    const bool doubts_points = points_are_doubtful(header, options_.spelling);
     for (const Origin::Record& record : records) {
       CsvScanner scanner(record.raw, header.dialect);
       std::vector<CsvCell> cells;
@@ -153,31 +210,41 @@ class Inference::Observer {
       if (stop != CsvStop::text_end || cells.size() != fields.size() || repeats_header) continue;
       for (std::size_t i = 0; i < cells.size(); ++i) {
         Seen& seen = row_.fields[fields[i]];
-        seen.sorts |= sort_of_cell(cells[i], seen, doubts_points);
+        const unsigned sort = sort_of_cell(cells[i], header);
+        seen.sorts |= sort;
+        seen.tally.add(cells[i].text, sort);
       }
     }
   }
 
-  unsigned sort_of_cell(const CsvCell& cell, const Seen& seen, bool doubts_points) {
+  unsigned sort_of_cell(const CsvCell& cell, const CsvHeader& header) {
     const std::string_view text = trimmed(cell.text);
     if (text.empty()) return 0;
     if (!cell.quoted && std::ranges::contains(options_.csv.null_values, cell.text)) return 0;
     if (same_word(text, "true") || same_word(text, "false")) return kBoolean;
-    if (doubts_points && Numeral::of(text).value_or(Numeral{}).looks_like_thousands()) return kText;
     const Spelling& spelling = options_.spelling;
-    std::string digits;
-    const unsigned number = sort_of_number(without_thousands(text, spelling.thousands, digits),
-                                           spelling.decimal.value_or('.'));
-    return number != kText ? number : sort_of_text(text, seen);
+    std::string scratch;
+    const std::string_view digits = without_thousands(text, spelling.thousands, scratch);
+    // Among tabs or commas, 10,5 is as often a pair of numbers.
+    const bool is_continental = points_are_doubtful(header, spelling);
+    const bool has_comma =
+        is_continental && spelling.leaves_comma_open() && has_decimal_comma(digits);
+    const char mark = has_comma ? ',' : spelling.decimal.value_or('.');
+    if (const std::optional<Numeral> numeral = Numeral::of(digits, mark)) {
+      if (is_continental && numeral->looks_like_thousands()) return kDoubtfulNumber;
+      const unsigned sort = sort_of_number(digits, mark);
+      return sort == kText ? kCode : sort;
+    }
+    return has_doubtful_marks(text) ? kDoubtfulNumber : sort_of_text(text);
   }
 
-  /// Only ISO 8601 is taken for a time, unless the user has said how dates are spelled.
-  unsigned sort_of_text(std::string_view text, const Seen& seen) {
-    constexpr std::size_t kDateSize = 10;
-    const bool is_iso = text.size() >= kDateSize && text[4] == '-' && text[7] == '-';
-    if ((seen.sorts & kText) != 0 || !(is_iso || options_.spelling.day_first)) return kText;
-    if (!text.contains(':')) return !Numeral::of(text) && times_.date(text) ? kDate : kText;
-    return times_.timestamp(text) && !is_finer_than_micros(text) ? kTimestamp : kText;
+  unsigned sort_of_text(std::string_view text) {
+    const Parsed<Timestamp> time = times_.timestamp(text);
+    if (!time) return time.error() == Misfit::ambiguous_date ? kDoubtfulDate : kText;
+    if (!is_iso_date(text) && !options_.spelling.day_first && !is_likely_date(text, *time))
+      return kText;
+    if (text.contains(':')) return is_finer_than_micros(text) ? kText : kTimestamp;
+    return !Numeral::of(text) && times_.date(text) ? kDate : kText;
   }
 
   ReadOptions options_;
@@ -195,6 +262,17 @@ void Inference::add_json(std::string_view record) { observer_->add_json(record);
 
 bool Inference::has_values() const {
   return std::ranges::any_of(observer_->row().fields, &Seen::sorts);
+}
+
+std::vector<std::string> Inference::doubts() const {
+  constexpr std::size_t kMostDoubts = 5;
+  std::vector<std::string> doubts;
+  for (const Seen& column : observer_->row().fields) {
+    if (const auto doubt = doubt_about(column); doubt && doubts.size() < kMostDoubts) {
+      doubts.push_back(message("`{}` is read as text: {}.", excerpt(column.name), *doubt));
+    }
+  }
+  return doubts;
 }
 
 SchemaPtr Inference::schema() const {

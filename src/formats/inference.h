@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/layout.h"
 
@@ -22,6 +24,9 @@ class Inference {
   bool has_values() const;
   /// Null if it has met no field. Throws PipelineError if it has met too many.
   SchemaPtr schema() const;
+  /// A sentence for each of the first few CSV columns that are text only for want of an option, or
+  /// because of a few odd values.
+  std::vector<std::string> doubts() const;
 
  private:
   class Observer;

@@ -4,17 +4,16 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/row_builder.h"
 #include "formats/scanner.h"
+#include "formats/transcoder.h"
 #include "millrace/errors.h"
 
 namespace millrace {
 namespace {
 
 void refuse_other_kinds(const Head& head) {
-  constexpr auto kUtf16 = "is UTF-16. Convert it first, as with `iconv -f UTF-16 -t UTF-8`.";
   constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"\xFF\xFE", kUtf16},
-      {"\xFE\xFF", kUtf16},
       {"\x1F\x8B", "is packed with gzip. Pass it through `gunzip`."},
       {"\x28\xB5\x2F\xFD", "is packed with zstd. Pass it through `unzstd`."},
       {"PAR1\x15", "is Parquet. Read it with ReadFromParquet."},
@@ -29,11 +28,20 @@ void refuse_other_kinds(const Head& head) {
   }
 }
 
+/// Its zero bytes are good UTF-8, so nothing else would refuse it.
+void refuse_unmarked_utf16(const Head& head) {
+  std::string shape(head.bytes.substr(0, 6));
+  for (char& byte : shape) byte = byte == '\0' ? '0' : 'x';
+  if (shape != "x0x0x0" && shape != "0x0x0x") return;
+  throw JobError(message("{} looks like UTF-16 with no byte-order mark. Set `encoding: {}`.",
+                         head.name, shape.starts_with('x') ? "utf-16le" : "utf-16be"));
+}
+
 /// Whether the text is an array of objects or pretty-printed, rather than JSON Lines with or
 /// without a broken first line. Nothing if it is too early to tell.
-std::optional<bool> spans_lines(std::string_view text, bool complete) {
+std::optional<bool> spans_lines(std::string_view text, char line_end, bool complete) {
   text = trimmed(text);
-  const std::string_view first = trimmed(text.substr(0, text.find('\n')));
+  const std::string_view first = trimmed(text.substr(0, text.find(line_end)));
   const std::string_view later = trimmed(text.substr(first.size()));
   const std::optional<bool> unless_more = complete ? std::optional(false) : std::nullopt;
   if (first.empty()) return unless_more;
@@ -45,7 +53,7 @@ std::optional<bool> spans_lines(std::string_view text, bool complete) {
   }
   if (!first.starts_with('{') || first.ends_with('}')) return false;
   if (later.empty()) return unless_more;
-  const bool is_indented = text[text.size() - later.size() - 1] != '\n';
+  const bool is_indented = text[text.size() - later.size() - 1] != line_end;
   return later.starts_with('"') || (first.ends_with('[') && is_indented);
 }
 
@@ -54,22 +62,27 @@ std::optional<bool> spans_lines(std::string_view text, bool complete) {
 std::optional<Layout> find_layout(const Head& head, const ReadOptions& options,
                                   const arrow::Schema* declared) {
   refuse_other_kinds(head);
+  refuse_unmarked_utf16(head);
   const std::string_view text = without_bom(head.bytes);
   Layout layout{.header_bytes = head.bytes.size() - text.size()};
   if (options.format == RecordFormat::csv) {
     layout.csv = find_csv_header(text, head.complete, options.csv, declared);
     if (!layout.csv) return std::nullopt;
+    if (!std::ranges::all_of(layout.csv->names, is_utf8)) {
+      throw JobError(message("the header of {} is not UTF-8. {}.", head.name, kEncodingAdvice));
+    }
     layout.header_bytes += layout.csv->size;
     layout.header_lines =
         std::ranges::count(text.substr(0, layout.csv->size), layout.csv->dialect.line_end);
     layout.framer = make_csv_framer(*layout.csv, options.max_record_bytes);
   } else if (options.format == RecordFormat::json) {
-    const std::optional<bool> spans = spans_lines(text, head.complete);
+    const char line_end = line_end_of(text);
+    const std::optional<bool> spans = spans_lines(text, line_end, head.complete);
     if (!spans) return std::nullopt;
-    layout.framer = *spans ? make_json_value_framer() : make_json_line_framer();
+    layout.framer = *spans ? make_json_value_framer(line_end) : make_json_line_framer(line_end);
   } else {
     if (!head.complete && !text.contains('\n')) return std::nullopt;
-    layout.framer = make_line_framer();
+    layout.framer = make_line_framer(line_end_of(text));
   }
   return layout;
 }

@@ -71,15 +71,25 @@ bool is_json_number(std::string_view text) {
          numeral->has_mark != numeral->fraction.empty();
 }
 
+bool has_decimal_comma(std::string_view text) {
+  const std::optional<Numeral> numeral = Numeral::of(text, ',');
+  return numeral && !numeral->whole.empty() && !numeral->fraction.empty() &&
+         !numeral->looks_like_thousands();
+}
+
 std::string_view without_thousands(std::string_view text, std::optional<char> separator,
                                    std::string& scratch) {
-  if (!separator || !text.contains(*separator)) return text;
+  if (!separator || (separator != ' ' && !text.contains(*separator))) return text;
   Scanner in(text);
+  // Where thousands are set apart by a space, spreadsheets write one that does not break.
+  const auto take_separator = [&] {
+    return in.take(*separator) || (separator == ' ' && (in.take("\u00A0") || in.take("\u202F")));
+  };
   scratch = in.take('-') ? "-" : "";
   const std::string_view first = in.take_while(is_digit);
   if (first.empty() || first.size() > 3 || first.front() == '0') return text;
   scratch += first;
-  while (in.take(*separator)) {
+  while (take_separator()) {
     const std::string_view group = in.take_while(is_digit);
     if (group.size() != 3) return text;
     scratch += group;

@@ -52,6 +52,9 @@ bool is_json_number(std::string_view text);
 std::string_view without_thousands(std::string_view text, std::optional<char> separator,
                                    std::string& scratch);
 
+/// Whether it is a number whose comma cannot be setting thousands apart: `12,5`, but not `12,500`.
+bool has_decimal_comma(std::string_view text);
+
 /// The nearest double. It also takes NaN and Infinity.
 Parsed<double> parse_real(std::string_view text, char decimal_mark = '.');
 

@@ -29,11 +29,13 @@ struct Spelling {
   std::string time_zone;
   /// Whether 01/02/2026 is in February. Unset, such a date is invalid.
   std::optional<bool> day_first;
-  /// The decimal mark in numbers that come as text: '.' or ','. Unset, it is the point, but 1.234
-  /// is ambiguous in a CSV file with semicolons.
+  /// The decimal mark in numbers that come as text: '.' or ','. Unset, it is the point or a
+  /// comma that can be nothing else, but 1.234 is ambiguous in a CSV file with semicolons.
   std::optional<char> decimal;
   /// What sets groups of three digits apart.
   std::optional<char> thousands;
+
+  bool leaves_comma_open() const { return !decimal && thousands != ','; }
 };
 
 struct CsvOptions {
@@ -62,6 +64,8 @@ struct ReadOptions {
   std::int64_t max_record_bytes = std::int64_t{16} << 20;
   /// If set, a last field of this name holds the path of each row's file.
   std::string filename_column;
+  /// Of files that have no byte-order mark. Empty means UTF-8.
+  std::string encoding;
   Spelling spelling;
   CsvOptions csv;
 };

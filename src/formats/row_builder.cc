@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "data/json_text.h"
 #include "formats/schema.h"
+#include "formats/transcoder.h"
 #include "millrace/errors.h"
 
 namespace millrace {
@@ -59,6 +60,7 @@ Decoding::Decoding(ReadOptions read, bool was_inferred)
     throw PipelineError("the schema of text is one plain field, such as `line:STRING`", "schema");
   }
   const TimeParser checks_the_zone(options.spelling);
+  const Transcoder checks_the_encoding(options.encoding);
   if (unknown_fields == UnknownFields::keep)
     schema = with_text_field(*schema, kUnknownFieldsColumn);
   if (!options.filename_column.empty()) schema = with_text_field(*schema, options.filename_column);
@@ -114,10 +116,10 @@ bool RowBuilder::check_utf8(std::string_view bytes) {
        boost::locale::utf::is_valid_codepoint(Utf8::decode(next, bytes.end()));) {
     bad = next;
   }
+  const std::string& declared = decoding_.options.encoding;
   return fail(Failure::malformed,
-              message("byte {} of the record is not UTF-8. If the text has another encoding, "
-                      "convert it first, as with `iconv -f WINDOWS-1252 -t UTF-8`",
-                      bad - bytes.begin() + 1));
+              message("byte {} of the record is not {}. {}", bad - bytes.begin() + 1,
+                      declared.empty() ? "UTF-8" : declared, kEncodingAdvice));
 }
 
 std::int64_t& RowBuilder::unknown_count(const Place& place) {

@@ -51,9 +51,7 @@ std::optional<int> take_month(Scanner& in) {
 /// Takes `20` or `20th`, and the gap after it.
 std::optional<int> take_day_before_year(Scanner& in) {
   const std::optional<int> day = in.take_number(1, 2);
-  for (const std::string_view ending : {"st", "nd", "rd", "th"}) {
-    if (in.rest().starts_with(ending)) in.skip(ending.size());
-  }
+  for (const std::string_view ending : {"st", "nd", "rd", "th"}) in.take(ending);
   return take_gap(in).empty() ? std::nullopt : day;
 }
 

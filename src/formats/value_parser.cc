@@ -129,6 +129,7 @@ ValueParser::ValueParser(const Spelling& spelling, bool inferred)
     : times_(spelling),
       decimal_mark_(spelling.decimal.value_or('.')),
       thousands_(spelling.thousands),
+      leaves_comma_open_(spelling.leaves_comma_open()),
       inferred_(inferred) {}
 
 Parsed<void> ValueParser::convert(std::string_view text, ColumnBuilder& column) {
@@ -154,7 +155,9 @@ Parsed<void> ValueParser::convert(std::string_view text, ColumnBuilder& column) 
       return std::unexpected(Misfit::ambiguous_number);
     }
   }
-  return append_numeric(text, decimal_mark_, column);
+  const Parsed<void> parsed = append_numeric(text, decimal_mark_, column);
+  if (parsed || !leaves_comma_open_ || !has_decimal_comma(text)) return parsed;
+  return append_numeric(text, ',', column);
 }
 
 Parsed<void> ValueParser::append_number(std::string_view text, ColumnBuilder& column) const {

@@ -49,6 +49,7 @@ class ValueParser {
   TimeParser times_;
   char decimal_mark_;
   std::optional<char> thousands_;
+  bool leaves_comma_open_;
   bool inferred_;
   bool doubts_points_ = false;
   std::string digits_;

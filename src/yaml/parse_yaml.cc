@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/transcoder.h"
 
 namespace millrace {
 namespace {
@@ -280,12 +281,10 @@ std::string explain(const std::string& reason) {
 }  // namespace
 
 std::shared_ptr<const YamlText> read_yaml_text(const std::string& path) {
-  const std::string bytes = read_capped(path);
+  const std::string bytes = to_utf8(read_capped(path));
   refuse_if_not_text(path, bytes);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   YamlText file{.path = path};
-  for (auto at = bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; at < bytes.size();
-       ++at) {
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
     if (bytes[at] != '\r') {
       file.content += bytes[at];
     } else if (bytes[at + 1] != '\n') {

@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-/// Reads a file as UTF-8 with `\n` for every line end. Throws PipelineError.
+/// Gives a file as UTF-8, with `\n` for every line end. Throws PipelineError.
 std::shared_ptr<const YamlText> read_yaml_text(const std::string& path);
 
 /// The file's one document. Throws PipelineError.

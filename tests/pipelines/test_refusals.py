@@ -138,7 +138,7 @@ def aliases_that_multiply():
     [
         (b"", "there is no pipeline here"),
         (b"just words", "there is no pipeline here"),
-        (GOOD.encode("utf-16"), "Save the file as UTF-8"),
+        (GOOD.encode("utf-16-le"), "Save the file as UTF-8"),
         (b"# caf\xe9\n" + GOOD.encode(), "pipeline.yaml:1: this is not UTF-8"),
         (b"pipeline: " + b"[" * 400 + b"]" * 400, "300 deep"),
         (b"#" * (17 << 20), "16 MiB"),

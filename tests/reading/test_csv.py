@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from support.reading import read, read_csv
+from support.reading import read, read_csv, source_pipeline
 from support.workspace import public_data
 
 SCHEMA = "id:INT64, name:STRING"
@@ -94,6 +94,48 @@ def test_marks_in_numbers_are_options(work, options, prices):
     *marks, missing = got.reasons()
     assert all("`thousands`" in reason for reason in marks)
     assert "`na_values`" in missing
+
+
+@pytest.mark.parametrize("schema", ["day:DATE, at:TIMESTAMP, price:FLOAT64", None])
+def test_spellings_that_can_mean_only_one_thing_need_no_option(work, schema):
+    days = ["2026-03-20", "2026/03/20", "20.03.2026", "20/03/2026", "3/20/2026", "20 Mar 2026"]
+    prices = ["1234,5", "1234.5", "1234,500", "1,2345e3", "1234,50", "1234.500"]
+    lines = [f"{day};{day} 2:30 PM;{price}" for day, price in zip(days, prices, strict=True)]
+    got = read_csv(work, "\n".join(["day;at;price", *lines]), schema=schema)
+    assert got.rows == [{"day": "2026-03-20", "at": "2026-03-20T14:30:00Z", "price": 1234.5}] * 6
+
+
+def test_a_comma_that_may_set_thousands_apart_is_not_guessed_at(work):
+    got = read_csv(work, 'price\n"1,5"\n"1,500"\n"1,2,3"\n', schema="price:FLOAT64")
+    assert got.column("price") == [1.5]
+    assert "`decimal` or `thousands`" in got.letters[0].reason
+
+
+def test_thousands_may_be_set_apart_by_a_space_that_does_not_break(work):
+    text = "id;price\n1;1 234,5\n2;1\u00a0234,5\n3;1\u202f234,500\n"
+    assert read_csv(work, text, thousands=" ").column("price") == [1234.5] * 3
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        (["20/03/2026", "03/04/2026"], "03/04/2026 could have the day or the month first"),
+        (["7", "1,234.50"], "1,234.50 is a number only once `decimal` or `thousands`"),
+        (["10,5", "3,12"], "10,5 is a number only once"),
+        (["1", "2", "3", "Total"], '"Total" is unlike most of its values'),
+        (["1.5", "n/a", "2", "3"], "list it in `na_values`"),
+        (["2026.3.1", "2026.10.2"], None),
+        (["10115", "10117", "10119", "00420"], None),
+        (["Ann", "7"], None),
+    ],
+)
+def test_inference_says_why_a_column_is_text(work, values, words):
+    work.write("in.csv", "id\tv\n" + "".join(f"1\t{value}\n" for value in values))
+    source_pipeline(work, "ReadFromCsv", path="in.csv")
+    told = work.call("run", "pipeline.yaml").stderr
+    assert work.rows("SELECT v FROM records") == [(value,) for value in values]
+    assert ("`v` is read as text" in told) == bool(words)
+    assert (words or "") in told
 
 
 def test_a_field_can_hold_json(work):

@@ -63,9 +63,7 @@ def test_packed_files_are_known_by_their_content(work, pack):
     assert "cannot unpack cut" in work.call("run", "pipeline.yaml", status=1).stderr
 
 
-@pytest.mark.parametrize(
-    ("content", "complaint"), [("{}".encode("utf-16"), "UTF-16"), (b"PK\x03\x04", "zip")]
-)
+@pytest.mark.parametrize(("content", "complaint"), [(b"BZh91AY", "bzip2"), (b"PK\x03\x04", "zip")])
 def test_a_file_of_another_kind_is_named_as_such(work, content, complaint):
     work.write("in.jsonl", content)
     source_pipeline(work, "ReadFromJson", path="in.jsonl")

@@ -41,8 +41,8 @@ class PlainStream final : public ByteStream {
     if (read_at(file_, offset_ - std::ssize(last_), std::ssize(last_), path_) != last_) {
       throw FileChanged(path_);
     }
-    const std::span<char> fresh = out.first(count).last(std::min(count, kKiB));
-    if (count > 0) last_.assign(fresh.begin(), fresh.end());
+    last_.append_range(out.first(count).last(std::min(count, kKiB)));
+    last_.erase(0, std::max<std::int64_t>(std::ssize(last_) - kKiB, 0));
     offset_ += count;
     at_end_ = count < std::ssize(out);
     return count;
@@ -76,6 +76,13 @@ class PackedStream final : public ByteStream {
   std::size_t read(std::span<char> out) override {
     const std::int64_t count = must(unpacked_->Read(std::ssize(out), out.data()), doing_);
     at_end_ = count < std::ssize(out);
+    unpacked_bytes_ += count;
+    if (unpacked_bytes_ > std::max(kAlwaysUnpacked, kMostExpansion * stored_offset())) {
+      throw JobError(
+          message("{}: it swells to over {} times its size, as a compression bomb does. If it is "
+                  "sound, unpack it first.",
+                  doing_, kMostExpansion));
+    }
     return count;
   }
 
@@ -83,10 +90,15 @@ class PackedStream final : public ByteStream {
   std::int64_t stored_offset() const override { return must(file_->Tell(), doing_); }
 
  private:
+  /// Logs and exports shrink 5 to 50 times, and one byte repeated 1,000 times or more.
+  static constexpr std::int64_t kMostExpansion = 500;
+  static constexpr std::int64_t kAlwaysUnpacked = 64 * kMiB;
+
   std::string doing_;
   File file_;
   std::unique_ptr<arrow::util::Codec> codec_;
   std::shared_ptr<arrow::io::InputStream> unpacked_;
+  std::int64_t unpacked_bytes_ = 0;
   bool at_end_ = false;
 };
 

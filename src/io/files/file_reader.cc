@@ -9,6 +9,7 @@
 #include "formats/inference.h"
 #include "formats/parquet_reader.h"
 #include "formats/schema.h"
+#include "host/log.h"
 #include "io/files/bucket.h"
 
 namespace millrace {
@@ -62,7 +63,7 @@ SchemaPtr FileOpener::infer(const std::string& path, const ReadOptions& options)
   Inference inference(options);
   std::size_t sampled = 0;
   for (const FileStatus& file : std::span(files).first(std::min(files.size(), kMostFilesSampled))) {
-    std::unique_ptr<ByteStream> stream = open_stream(file);
+    auto stream = std::make_unique<TextStream>(file, options.encoding);
     std::string head;
     sample(*stream, shown_name(file.path), options.max_record_bytes, inference, head);
     sampled += head.size();
@@ -72,6 +73,8 @@ SchemaPtr FileOpener::infer(const std::string& path, const ReadOptions& options)
     }
     if (sampled >= kSampleOfAllFiles) break;
   }
+  for (const std::string& doubt : inference.doubts())
+    notice(message("In {}, {}", shown_name(path), doubt));
   if (SchemaPtr schema = inference.schema()) return schema;
   throw PipelineError(message("`{}` begins with no readable record to infer a schema from. Check "
                               "its format, or declare a `schema`.",
@@ -91,8 +94,9 @@ void FileOpener::set_chunk_bytes(std::int64_t chunk_bytes) {
 std::unique_ptr<FileReader> FileOpener::open(const FileStatus& file, const Bookmark& from) {
   Reading reading{file, from, decoding_, chunk_bytes_, header_};
   if (decoding_->options.format == RecordFormat::parquet) return read_parquet(std::move(reading));
-  return read_records(std::move(reading), pipe_ ? std::move(pipe_) : open_stream(file),
-                      std::exchange(pipe_head_, {}));
+  auto stream =
+      pipe_ ? std::move(pipe_) : std::make_unique<TextStream>(file, decoding_->options.encoding);
+  return read_records(std::move(reading), std::move(stream), std::exchange(pipe_head_, {}));
 }
 
 // An open object holds megabytes that were read ahead.

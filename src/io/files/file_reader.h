@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "formats/decoder.h"
-#include "io/files/byte_stream.h"
+#include "io/files/text_stream.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -34,6 +34,8 @@ class FileReader {
   virtual bool at_end() const = 0;
   /// At the end, there is part of a record.
   virtual bool has_leftover() const { return false; }
+  /// Another reader could reach the bookmark only by reading all that lies before it.
+  virtual bool is_slow_to_reopen() const { return false; }
   /// Just after the chunks so far.
   virtual Bookmark bookmark() const = 0;
   /// About how much of the file, as stored, lies before the bookmark.
@@ -62,7 +64,7 @@ class FileOpener {
   SchemaPtr infer(const std::string& path, const ReadOptions& options);
 
   /// A pipe that the schema was inferred from, and what that took out of it.
-  std::unique_ptr<ByteStream> pipe_;
+  std::unique_ptr<TextStream> pipe_;
   std::string pipe_head_;
   std::shared_ptr<std::string> header_;
   std::shared_ptr<const Decoding> decoding_;
@@ -81,7 +83,7 @@ struct Reading {
 };
 
 /// For JSON, CSV and text. `head` has already been taken from the stream.
-std::unique_ptr<FileReader> read_records(Reading reading, std::unique_ptr<ByteStream> stream,
+std::unique_ptr<FileReader> read_records(Reading reading, std::unique_ptr<TextStream> stream,
                                          std::string_view head);
 std::unique_ptr<FileReader> read_parquet(Reading reading);
 

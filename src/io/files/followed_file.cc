@@ -66,8 +66,12 @@ bool FollowedFile::continue_in(const FileStatus& file, FileOpener& opener, Times
   const bool is_same_file = file.id == status_.id;
   failed_ = false;
   try {
-    std::unique_ptr<FileReader> checked = has_begun() ? opener.open(file, bookmark_) : nullptr;
-    if (reader_) reader_ = std::move(checked);
+    // Should a file that has grown also have been written anew, its reader will find that out.
+    const bool has_grown = is_same_file && file.path == status_.path && file.size > status_.size;
+    if (!has_grown || !has_begun() || !reader_ || !reader_->is_slow_to_reopen()) {
+      std::unique_ptr<FileReader> checked = has_begun() ? opener.open(file, bookmark_) : nullptr;
+      if (reader_) reader_ = std::move(checked);
+    }
   } catch (const FileChanged&) {
     if (is_same_file) close();
     return false;

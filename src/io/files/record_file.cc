@@ -75,7 +75,7 @@ class Trail {
 
 class RecordFile final : public FileReader {
  public:
-  RecordFile(Reading reading, std::unique_ptr<ByteStream> stream, std::string_view head)
+  RecordFile(Reading reading, std::unique_ptr<TextStream> stream, std::string_view head)
       : reading_(std::move(reading)),
         name_(shown_name(reading_.file.path)),
         stream_(std::move(stream)),
@@ -86,6 +86,7 @@ class RecordFile final : public FileReader {
 
   Chunk read(bool complete) override {
     at_end_ = false;
+    stream_->set_may_grow(!complete);
     if (!layout_ && !find_layout(complete)) return nothing();
     const Framer& framer = *layout_->framer;
     const std::size_t header = trail_.offset() == 0 ? layout_->header_bytes : 0;
@@ -110,8 +111,9 @@ class RecordFile final : public FileReader {
   bool at_end() const override { return at_end_; }
   bool has_leftover() const override {
     const std::size_t header = layout_ && trail_.offset() == 0 ? layout_->header_bytes : 0;
-    return unread_.view().size() > header;
+    return unread_.view().size() > header || stream_->awaits_rest_of_character();
   }
+  bool is_slow_to_reopen() const override { return stream_->is_converted(); }
   Bookmark bookmark() const override { return {trail_.offset(), trail_.check(), in_long_line_}; }
   std::int64_t stored_offset() const override { return stream_->stored_offset(); }
 
@@ -147,6 +149,7 @@ class RecordFile final : public FileReader {
   }
 
   void resume() {
+    stream_->set_may_grow(true);
     while (!find_layout(/*complete=*/true)) {
     }
     const std::int64_t offset = reading_.from.offset;
@@ -210,7 +213,7 @@ class RecordFile final : public FileReader {
 
   Reading reading_;
   std::string name_;
-  std::unique_ptr<ByteStream> stream_;
+  std::unique_ptr<TextStream> stream_;
   Unread unread_;
   Trail trail_;
   std::optional<Layout> layout_;
@@ -221,7 +224,7 @@ class RecordFile final : public FileReader {
 
 }  // namespace
 
-std::unique_ptr<FileReader> read_records(Reading reading, std::unique_ptr<ByteStream> stream,
+std::unique_ptr<FileReader> read_records(Reading reading, std::unique_ptr<TextStream> stream,
                                          std::string_view head) {
   return std::make_unique<RecordFile>(std::move(reading), std::move(stream), head);
 }

@@ -45,6 +45,11 @@ Options options_of(RecordFormat format) {
       {"filename_column", Type::text, "A field to add, which holds the path of each row's file."},
       {"max_record_size", Type::byte_size,
        "A longer record is a dead letter. The default is 16MiB."}};
+  if (format != RecordFormat::parquet) {
+    options.push_back(
+        {"encoding", Type::text,
+         "Of files with no byte-order mark, such as `windows-1252`. The default is UTF-8."});
+  }
   if (format == RecordFormat::text) return options;
   options.append_range(value_options());
   if (format != RecordFormat::csv) return options;
@@ -77,6 +82,7 @@ ReadOptions read_options_in(const Config& config, RecordFormat format) {
   ReadOptions read{.format = format,
                    .schema = schema_in(config["schema"]),
                    .filename_column = config["filename_column"].text_or(""),
+                   .encoding = config["encoding"].text_or(""),
                    .spelling = {.time_zone = config["time_zone"].text_or(""),
                                 .day_first = config["dayfirst"].maybe(&Config::flag),
                                 .decimal = letter_in(config["decimal"]),

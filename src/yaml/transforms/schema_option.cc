@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/schema.h"
+#include "formats/transcoder.h"
 #include "host/disk.h"
 
 namespace millrace {
@@ -17,7 +18,7 @@ SchemaPtr schema_in(const Config& schema) {
   std::string text = schema.is_scalar() ? schema.text() : schema.json();
   if (text.ends_with(".json")) {
     if (!local_disk().exists(text)) schema.fail(message("there is no schema file `{}`", text));
-    text = local_disk().read(text);
+    text = to_utf8(local_disk().read(text));
   }
   return schema.blame([&] { return parse_schema(text); });
 }
