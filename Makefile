@@ -7,14 +7,14 @@ export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
 
-# release, asan or tsan. The last two build into build/asan and build/tsan.
+# release, asan, tsan or fuzz. All but the first build into a folder of that name in build.
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CONFIGURED := $(BUILD)/.configured-$(notdir $(MILLRACE_ENV))
 JOBS ?= $(shell nproc)
 TARGET ?= all
 
-.PHONY: build demo test services lint format shell clean
+.PHONY: build demo test fuzz services lint format shell clean
 
 build: $(CONFIGURED)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
@@ -26,6 +26,12 @@ demo: build
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS) --dist loadgroup
+
+# Runs each of tests/fuzz, or FUZZERS="files values", for FUZZ_SECONDS.
+FUZZ_SECONDS ?= 600
+fuzz:
+	@$(MAKE) --no-print-directory build PRESET=fuzz TARGET=fuzzers
+	@scripts/fuzz.sh build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 # Runs the servers that the connectors are tested against: all of them, or SERVERS="postgres".
 services: $(MILLRACE_ENV)/.complete

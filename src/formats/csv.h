@@ -12,10 +12,13 @@
 
 namespace millrace {
 
+/// More than a spreadsheet has.
+inline constexpr std::size_t kMostCsvColumns = 20'000;
+
 /// How one CSV file is laid out.
 struct CsvHeader {
   CsvDialect dialect;
-  /// One for each column, none empty and no two the same.
+  /// One for each column, none empty and no two the same. One stands for all past the limit.
   std::vector<std::string> names;
   /// The bytes before the first record.
   std::size_t size = 0;

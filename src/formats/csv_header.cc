@@ -41,7 +41,8 @@ std::vector<Row> first_rows(std::string_view head, bool complete, CsvDialect dia
     for (CsvCell cell; stop == CsvStop::delimiter;) {
       if (!row.cells.empty()) row.spaced &= rest.substr(scanner.offset()).starts_with(' ');
       stop = scanner.next(cell);
-      row.cells.emplace_back(trimmed(cell.value(dialect.quote, scratch)));
+      if (row.cells.size() <= kMostCsvColumns) row.cells.emplace_back();
+      if (row.cells.back().empty()) row.cells.back() = trimmed(cell.value(dialect.quote, scratch));
     }
     row.spaced &= row.cells.size() > 1;
     std::size_t size = scanner.offset();

@@ -15,6 +15,8 @@ namespace {
 
 /// An object with more names than this is a map whose keys are data, and stays JSON.
 constexpr std::size_t kMostNestedFields = 200;
+/// Far more than a schema may have, since those inside such a map are not kept.
+constexpr std::size_t kMostFieldsMet = 200'000;
 
 // The sorts of value that a field has had, as bits.
 constexpr unsigned kBoolean = 1U << 0;
@@ -66,6 +68,12 @@ struct Seen {
     return fields[known->second];
   }
 };
+
+[[noreturn]] void refuse_too_many_fields() {
+  throw PipelineError(message(
+      "the records have more than {} fields between them. Declare those you need in `schema`.",
+      kMaxFields));
+}
 
 TypePtr type_of(const Seen& seen);
 
@@ -170,12 +178,20 @@ class Inference::Observer {
   const Seen& row() const { return row_; }
 
  private:
+  Seen& field_of(Seen& record, std::string_view name) {
+    const std::size_t known = record.fields.size();
+    Seen& field = record.field(name);
+    if (record.fields.size() > known && ++fields_met_ > kMostFieldsMet) refuse_too_many_fields();
+    return field;
+  }
+
   void observe(ondemand::value value, Seen& seen) {
     const std::string_view token = token_of(value);
     if (token == "{") {
       seen.sorts |= kRecord;
       for (ondemand::field field : value.get_object()) {
-        Seen& member = seen.field(field.unescaped_key(false));
+        if (&seen != &row_ && seen.fields.size() > kMostNestedFields) break;
+        Seen& member = field_of(seen, field.unescaped_key(false));
         observe(field.value(), member);
       }
     } else if (token == "[") {
@@ -197,15 +213,17 @@ class Inference::Observer {
     std::vector<int> fields = match_columns(header.names, arrow::Schema(known));
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (fields[i] >= 0) continue;
-      const Seen* added = &row_.field(header.names[i]);
+      const Seen* added = &field_of(row_, header.names[i]);
       fields[i] = static_cast<int>(added - row_.fields.data());
     }
     for (const Origin::Record& record : records) {
       CsvScanner scanner(record.raw, header.dialect);
       std::vector<CsvCell> cells;
       CsvStop stop = CsvStop::delimiter;
-      while (stop == CsvStop::delimiter) stop = scanner.next(cells.emplace_back());
-      while (cells.size() > fields.size() && cells.back().text.empty()) cells.pop_back();
+      while (stop == CsvStop::delimiter && cells.size() <= fields.size()) {
+        stop = scanner.next(cells.emplace_back());
+        if (cells.size() > fields.size() && cells.back().text.empty()) cells.pop_back();
+      }
       const bool repeats_header = std::ranges::equal(cells, header.names, {}, &CsvCell::text);
       if (stop != CsvStop::text_end || cells.size() != fields.size() || repeats_header) continue;
       for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -252,6 +270,7 @@ class Inference::Observer {
   ondemand::parser parser_;
   std::string padded_;
   Seen row_;
+  std::size_t fields_met_ = 0;
 };
 
 Inference::Inference(const ReadOptions& options) : observer_(std::make_unique<Observer>(options)) {}
@@ -276,13 +295,9 @@ std::vector<std::string> Inference::doubts() const {
 }
 
 SchemaPtr Inference::schema() const {
-  const Seen& row = observer_->row();
-  if (row.fields.size() > kMaxFields) {
-    throw PipelineError(message(
-        "the records have more than {} fields between them. Declare those you need in `schema`.",
-        kMaxFields));
-  }
-  return row.fields.empty() ? nullptr : arrow::schema(fields_of(row));
+  arrow::FieldVector fields = fields_of(observer_->row());
+  if (count_fields(fields) > kMaxFields) refuse_too_many_fields();
+  return fields.empty() ? nullptr : arrow::schema(std::move(fields));
 }
 
 }  // namespace millrace

@@ -23,6 +23,8 @@ struct Target {
   Target* next = nullptr;
 
   std::string name;
+  /// How many columns get a value when this one does.
+  std::int64_t width = 1;
   std::int64_t* unknown_count = nullptr;
   /// A record's fields and the unknown names met in it, or a list's item.
   std::unordered_map<std::string_view, Target*> members;
@@ -72,6 +74,7 @@ class JsonReader::Walk {
     for (ColumnBuilder& child : column.children()) {
       *link = &target_of(child);
       target.members[(*link)->name] = *link;
+      if (column.kind() == Kind::record) target.width += (*link)->width;
       link = &(*link)->next;
     }
     return target;
@@ -146,7 +149,7 @@ class JsonReader::Walk {
     Target& item = *target.first;
     const bool is_whole = in_.take_each(']', [&] {
       const Place here{.parent = &place, .index = index++};
-      return read_plain(in_, *item.column) || read(item, here, depth);
+      return rows_.count_listed(item.width) && (read_plain(in_, *item.column) || read(item, here, depth));
     });
     target.column->end_list();
     return is_whole;

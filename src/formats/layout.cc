@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "formats/row_builder.h"
 #include "formats/scanner.h"
 #include "formats/transcoder.h"
@@ -37,6 +38,16 @@ void refuse_unmarked_utf16(const Head& head) {
                          head.name, shape.starts_with('x') ? "utf-16le" : "utf-16be"));
 }
 
+void check_header(const CsvHeader& header, std::string_view file, const ReadOptions& options) {
+  if (header.names.size() > kMostCsvColumns) {
+    throw JobError(message("{} has more than {} columns, the limit. Check its `delimiter` and its line ends.",
+                           file, format_count(kMostCsvColumns)));
+  }
+  if (!std::ranges::all_of(header.names, is_utf8)) {
+    throw JobError(message("the header of {} is not {}. {}.", file, options.encoding_name(), kEncodingAdvice));
+  }
+}
+
 /// Whether the text is an array of objects or pretty-printed, rather than JSON Lines with or
 /// without a broken first line. Nothing if it is too early to tell.
 std::optional<bool> spans_lines(std::string_view text, char line_end, bool complete) {
@@ -68,9 +79,7 @@ std::optional<Layout> find_layout(const Head& head, const ReadOptions& options,
   if (options.format == RecordFormat::csv) {
     layout.csv = find_csv_header(text, head.complete, options.csv, declared);
     if (!layout.csv) return std::nullopt;
-    if (!std::ranges::all_of(layout.csv->names, is_utf8)) {
-      throw JobError(message("the header of {} is not UTF-8. {}.", head.name, kEncodingAdvice));
-    }
+    check_header(*layout.csv, head.name, options);
     layout.header_bytes += layout.csv->size;
     layout.header_lines =
         std::ranges::count(text.substr(0, layout.csv->size), layout.csv->dialect.line_end);

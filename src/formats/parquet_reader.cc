@@ -4,13 +4,16 @@
 
 #include <arrow/array/array_base.h>
 #include <arrow/compute/cast.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "data/json_text.h"
 #include "formats/schema.h"
 #include "host/status.h"
@@ -20,6 +23,28 @@ namespace millrace {
 namespace {
 
 constexpr std::int64_t kMostRowsPerChunk = 16'384;
+constexpr std::int64_t kLargestBatch = 32 * kMiB;
+constexpr std::int64_t kLargestBlock = 256 * kMiB;
+
+/// A few bytes of a file can ask for any amount of memory.
+class BoundedPool final : public arrow::ProxyMemoryPool {
+ public:
+  BoundedPool() : ProxyMemoryPool(arrow::default_memory_pool()) {}
+
+  arrow::Status Allocate(std::int64_t size, std::int64_t alignment, std::uint8_t** out) override {
+    return size > kLargestBlock ? refusal() : ProxyMemoryPool::Allocate(size, alignment, out);
+  }
+  arrow::Status Reallocate(std::int64_t old_size, std::int64_t size, std::int64_t alignment,
+                           std::uint8_t** block) override {
+    if (size > kLargestBlock) return refusal();
+    return ProxyMemoryPool::Reallocate(old_size, size, alignment, block);
+  }
+
+ private:
+  static arrow::Status refusal() {
+    return arrow::Status::OutOfMemory("one page or one row of it unpacks to more than ", format_size(kLargestBlock), ", the limit");
+  }
+};
 
 bool is_local_time(const arrow::DataType& type) {
   return type.id() == arrow::Type::TIMESTAMP &&
@@ -97,7 +122,8 @@ Decoded converted(const arrow::RecordBatch& rows, const Decoding& decoding,
 ParquetReader::ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
                              const std::string& name)
     : doing_(message("cannot read {} as Parquet", name)) {
-  parquet::ReaderProperties pages;
+  static BoundedPool pool;
+  parquet::ReaderProperties pages(&pool);
   pages.enable_buffered_stream();
   pages.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties columns;
@@ -105,7 +131,7 @@ ParquetReader::ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file,
   columns.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   parquet::arrow::FileReaderBuilder builder;
   must(builder.Open(std::move(file), pages), doing_);
-  file_ = must(builder.properties(columns)->Build(), doing_);
+  file_ = must(builder.memory_pool(&pool)->properties(columns)->Build(), doing_);
 }
 
 ParquetReader::~ParquetReader() = default;
@@ -120,28 +146,55 @@ std::int64_t ParquetReader::rows() const { return file_->parquet_reader()->metad
 
 void ParquetReader::start_at(std::int64_t row, std::int64_t chunk_bytes) {
   const auto metadata = file_->parquet_reader()->metadata();
-  std::vector<int> groups;
   std::int64_t row_bytes = 1;
-  to_skip_ = row;
   for (int i = 0; i < metadata->num_row_groups(); ++i) {
     const auto group = metadata->RowGroup(i);
-    if (groups.empty() && group->num_rows() <= to_skip_) {
-      to_skip_ -= group->num_rows();
-      continue;
-    }
-    groups.push_back(i);
-    row_bytes = std::max(row_bytes, group->total_byte_size() / (group->num_rows() + 1));
+    row_bytes = std::max(row_bytes, group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1));
   }
-  file_->set_batch_size(std::clamp<std::int64_t>(chunk_bytes / row_bytes, 1, kMostRowsPerChunk));
+  batch_rows_ = std::clamp<std::int64_t>(chunk_bytes / row_bytes, 1, kMostRowsPerChunk);
+  next_row_ = row;
+  read_from_next_row();
+}
+
+void ParquetReader::read_from_next_row() {
+  const auto metadata = file_->parquet_reader()->metadata();
+  std::vector<int> groups;
+  to_skip_ = next_row_;
+  for (int i = 0; i < metadata->num_row_groups(); ++i) {
+    const std::int64_t rows = metadata->RowGroup(i)->num_rows();
+    if (groups.empty() && rows <= to_skip_) {
+      to_skip_ -= rows;
+    } else {
+      groups.push_back(i);
+    }
+  }
+  file_->set_batch_size(batch_rows_);
   batches_ = must(file_->GetRecordBatchReader(groups), doing_);
 }
 
+void ParquetReader::shrink_batches(std::int64_t times) {
+  batch_rows_ = std::max<std::int64_t>(batch_rows_ / times, 1);
+  read_from_next_row();
+}
+
+// A file gives the sizes of its rows as encoded, so a long value that they repeat shows only here.
 ColumnsPtr ParquetReader::next() {
-  while (const ColumnsPtr batch = must(batches_->Next(), doing_)) {
-    if (batch->num_rows() > to_skip_) return batch->Slice(std::exchange(to_skip_, 0));
-    to_skip_ -= batch->num_rows();
+  constexpr std::int64_t kShrinkage = 16;
+  while (true) {
+    const arrow::Result<ColumnsPtr> read = batches_->Next();
+    if (read.status().IsOutOfMemory() && batch_rows_ > 1) {
+      shrink_batches(kShrinkage);
+      continue;
+    }
+    ColumnsPtr batch = must(read, doing_);
+    if (!batch) return nullptr;
+    const bool is_large = batch_rows_ > 1 && arrow::util::TotalBufferSize(*batch) > kLargestBatch;
+    const std::int64_t skipped = std::min(to_skip_, batch->num_rows());
+    to_skip_ -= skipped;
+    next_row_ += batch->num_rows() - skipped;
+    if (is_large) shrink_batches(kShrinkage);
+    if (skipped < batch->num_rows()) return batch->Slice(skipped);
   }
-  return nullptr;
 }
 
 Decoded decode_parquet(const arrow::RecordBatch& stored, const Decoding& decoding,

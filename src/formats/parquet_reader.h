@@ -30,9 +30,14 @@ class ParquetReader {
   ColumnsPtr next();
 
  private:
+  void read_from_next_row();
+  void shrink_batches(std::int64_t times);
+
   std::string doing_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
+  std::int64_t batch_rows_ = 1;
+  std::int64_t next_row_ = 0;
   std::int64_t to_skip_ = 0;
 };
 

@@ -68,6 +68,8 @@ struct ReadOptions {
   std::string encoding;
   Spelling spelling;
   CsvOptions csv;
+
+  std::string encoding_name() const { return encoding.empty() ? "UTF-8" : encoding; }
 };
 
 }  // namespace millrace

@@ -79,7 +79,8 @@ std::string Place::path(bool with_indices) const {
 RowBuilder::RowBuilder(const Decoding& decoding, std::size_t expected_rows)
     : decoding_(decoding),
       values_(decoding.options.spelling, decoding.inferred),
-      row_(arrow::field("", arrow::struct_(decoding.options.schema->fields())), expected_rows) {
+      row_(arrow::field("", arrow::struct_(decoding.options.schema->fields())), expected_rows),
+      most_listed_(std::max(decoding.options.max_record_bytes / 2, 8 * kMiB)) {
   decoded_.records.reserve(expected_rows);
   if (keeps_unknown_fields())
     kept_.emplace(arrow::field(kUnknownFieldsColumn, arrow::utf8()), expected_rows);
@@ -108,6 +109,12 @@ bool RowBuilder::fail_as_too_long(std::string_view& bytes) {
                       format_size(limit)));
 }
 
+bool RowBuilder::fail_as_too_wide() {
+  return fail(Failure::invalid,
+              message("its lists hold more than {} values, counting the fields that their items leave out. Declare fewer fields, or raise `max_record_size`",
+                      format_count(most_listed_)));
+}
+
 bool RowBuilder::check_utf8(std::string_view bytes) {
   if (is_utf8(bytes)) return true;
   using Utf8 = boost::locale::utf::utf_traits<char>;
@@ -116,10 +123,9 @@ bool RowBuilder::check_utf8(std::string_view bytes) {
        boost::locale::utf::is_valid_codepoint(Utf8::decode(next, bytes.end()));) {
     bad = next;
   }
-  const std::string& declared = decoding_.options.encoding;
   return fail(Failure::malformed,
               message("byte {} of the record is not {}. {}", bad - bytes.begin() + 1,
-                      declared.empty() ? "UTF-8" : declared, kEncodingAdvice));
+                      decoding_.options.encoding_name(), kEncodingAdvice));
 }
 
 std::int64_t& RowBuilder::unknown_count(const Place& place) {

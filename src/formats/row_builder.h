@@ -36,6 +36,7 @@ class RowBuilder {
   Decoded decode(Origin origin, auto read) {
     for (RecordId record = 0; record < origin.records.size(); ++record) {
       std::string_view& bytes = origin.records[record].raw;
+      listed_ = 0;
       if (check_size(bytes) && read(bytes)) {
         keep_row(record);
       } else {
@@ -57,6 +58,12 @@ class RowBuilder {
     return true;
   }
 
+  /// Fails the record once its lists hold more values than the longest record could spell out.
+  /// Each field that an item leaves out is a value too.
+  bool count_listed(std::int64_t values) {
+    return (listed_ += values) <= most_listed_ || fail_as_too_wide();
+  }
+
   /// Whether unknown_field() needs the value.
   bool keeps_unknown_fields() const { return decoding_.unknown_fields == UnknownFields::keep; }
   /// Where the rows that have a field of this name are counted.
@@ -69,6 +76,7 @@ class RowBuilder {
     return std::ssize(bytes) <= decoding_.options.max_record_bytes || fail_as_too_long(bytes);
   }
   bool fail_as_too_long(std::string_view& bytes);
+  bool fail_as_too_wide();
   bool fail_as_missing(const Place& place);
   void keep_row(RecordId record);
   void drop_row(RecordId record);
@@ -79,6 +87,8 @@ class RowBuilder {
   ColumnBuilder row_;
   Decoded decoded_;
   Rejection failure_{};
+  std::int64_t listed_ = 0;
+  std::int64_t most_listed_;
 
   std::map<std::string, std::int64_t> unknown_counts_;
   /// What the record in hand adds to those, if it becomes a row.

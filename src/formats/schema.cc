@@ -217,8 +217,20 @@ SchemaPtr parse_schema(std::string_view text) {
     fields = form.fields(1);
     form.expect_end();
   }
+  if (count_fields(fields) > kMaxFields) {
+    throw PipelineError(message("the schema has more than {} fields", kMaxFields));
+  }
   check_names(fields);
   return arrow::schema(std::move(fields));
+}
+
+std::int64_t count_fields(const arrow::FieldVector& fields) {
+  std::int64_t count = 0;
+  for (const auto& field : fields) {
+    const arrow::DataType& type = *field->type();
+    count += count_fields(type.fields()) + (type.id() == arrow::Type::LIST ? 0 : 1);
+  }
+  return count;
 }
 
 TypePtr parse_type(std::string_view text) {

@@ -30,5 +30,7 @@ SchemaPtr widened(const arrow::Schema& schema);
 
 /// How many fields a schema may have, nested ones included.
 inline constexpr int kMaxFields = 10'000;
+/// A list and its item count as one.
+std::int64_t count_fields(const arrow::FieldVector& fields);
 
 }  // namespace millrace

@@ -27,7 +27,7 @@ void sample(ByteStream& stream, const std::string& name, std::size_t max_record_
             Inference& inference, std::string& head) {
   do {
     const std::size_t had = head.size();
-    head.resize(had + kSampleOfEachFile);
+    head.resize(had + std::max(had, kSampleOfEachFile));
     head.resize(had + stream.read(std::span(head).subspan(had)));
     if (head.size() > had || stream.at_end()) inference.add_head({name, head, stream.at_end()});
   } while (!stream.at_end() && head.size() <= max_record_bytes && !inference.has_values());
@@ -85,9 +85,10 @@ SchemaPtr FileOpener::infer(const std::string& path, const ReadOptions& options)
 }
 
 void FileOpener::set_chunk_bytes(std::int64_t chunk_bytes) {
-  // A field takes up room in every row, even if the records leave it out.
-  constexpr int kOrdinaryWidth = 64;
-  chunk_bytes_ = chunk_bytes * kOrdinaryWidth / std::max(kOrdinaryWidth, schema()->num_fields());
+  // A field takes up room in every row and item, even if the records leave it out.
+  constexpr std::int64_t kOrdinaryWidth = 64;
+  const std::int64_t width = count_fields(schema()->fields());
+  chunk_bytes_ = chunk_bytes * kOrdinaryWidth / std::max(kOrdinaryWidth, width);
   chunk_bytes_ = std::max<std::int64_t>(chunk_bytes_, 1);
 }
 

@@ -1,0 +1,22 @@
+# Only the `fuzz` preset builds these: see `make fuzz`.
+if(NOT MILLRACE_FUZZ)
+  return()
+endif()
+
+add_custom_target(fuzzers)
+
+# Makes fuzz-NAME from NAME.cc. PARTS are single files of folders that would take long to compile.
+function(millrace_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 fuzzer "" "" "PARTS;LINKS")
+  list(TRANSFORM fuzzer_PARTS PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_executable(fuzz-${name} ${name}.cc ${fuzzer_PARTS})
+  target_link_libraries(fuzz-${name} PRIVATE millrace_formats ${fuzzer_LINKS})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+endfunction()
+
+millrace_fuzzer(files LINKS millrace_files)
+millrace_fuzzer(pipeline LINKS yaml-cpp::yaml-cpp
+  PARTS yaml/config.cc yaml/parse_yaml.cc yaml/secrets.cc yaml/variables.cc yaml/yaml_node.cc)
+millrace_fuzzer(postgres PARTS io/postgres/copy_decoder.cc)
+millrace_fuzzer(values)
