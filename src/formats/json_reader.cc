@@ -149,7 +149,8 @@ class JsonReader::Walk {
     Target& item = *target.first;
     const bool is_whole = in_.take_each(']', [&] {
       const Place here{.parent = &place, .index = index++};
-      return rows_.count_listed(item.width) && (read_plain(in_, *item.column) || read(item, here, depth));
+      return rows_.count_listed(item.width) &&
+             (read_plain(in_, *item.column) || read(item, here, depth));
     });
     target.column->end_list();
     return is_whole;

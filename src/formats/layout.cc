@@ -40,11 +40,13 @@ void refuse_unmarked_utf16(const Head& head) {
 
 void check_header(const CsvHeader& header, std::string_view file, const ReadOptions& options) {
   if (header.names.size() > kMostCsvColumns) {
-    throw JobError(message("{} has more than {} columns, the limit. Check its `delimiter` and its line ends.",
-                           file, format_count(kMostCsvColumns)));
+    throw JobError(
+        message("{} has more than {} columns, the limit. Check its `delimiter` and its line ends.",
+                file, format_count(kMostCsvColumns)));
   }
   if (!std::ranges::all_of(header.names, is_utf8)) {
-    throw JobError(message("the header of {} is not {}. {}.", file, options.encoding_name(), kEncodingAdvice));
+    throw JobError(
+        message("the header of {} is not {}. {}.", file, options.encoding_name(), kEncodingAdvice));
   }
 }
 

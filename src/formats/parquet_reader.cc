@@ -42,7 +42,8 @@ class BoundedPool final : public arrow::ProxyMemoryPool {
 
  private:
   static arrow::Status refusal() {
-    return arrow::Status::OutOfMemory("one page or one row of it unpacks to more than ", format_size(kLargestBlock), ", the limit");
+    return arrow::Status::OutOfMemory("one page or one row of it unpacks to more than ",
+                                      format_size(kLargestBlock), ", the limit");
   }
 };
 
@@ -149,7 +150,8 @@ void ParquetReader::start_at(std::int64_t row, std::int64_t chunk_bytes) {
   std::int64_t row_bytes = 1;
   for (int i = 0; i < metadata->num_row_groups(); ++i) {
     const auto group = metadata->RowGroup(i);
-    row_bytes = std::max(row_bytes, group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1));
+    row_bytes = std::max(row_bytes,
+                         group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1));
   }
   batch_rows_ = std::clamp<std::int64_t>(chunk_bytes / row_bytes, 1, kMostRowsPerChunk);
   next_row_ = row;

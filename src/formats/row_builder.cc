@@ -111,7 +111,8 @@ bool RowBuilder::fail_as_too_long(std::string_view& bytes) {
 
 bool RowBuilder::fail_as_too_wide() {
   return fail(Failure::invalid,
-              message("its lists hold more than {} values, counting the fields that their items leave out. Declare fewer fields, or raise `max_record_size`",
+              message("its lists hold more than {} values, counting the fields that their items "
+                      "leave out. Declare fewer fields, or raise `max_record_size`",
                       format_count(most_listed_)));
 }
 

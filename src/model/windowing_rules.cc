@@ -13,7 +13,8 @@ namespace millrace {
 namespace {
 
 constexpr Duration kLongest = std::chrono::days(36'525);
-constexpr std::int64_t kMostOverlap = 100'000;
+/// A week by the minute. Each window reads each of its slices, so a lone row costs the square.
+constexpr std::int64_t kMostOverlap = 10'080;
 constexpr int kMostTriggerNodes = 100;
 
 constexpr auto kWindowNames =

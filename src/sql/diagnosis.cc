@@ -63,6 +63,9 @@ std::string diagnose(const Error& error, const std::string& text,
   if (summary.contains("syntax error") || summary.contains("more than one expression")) {
     return message("{}.{}", summary, quoting_hint(text, fields, sandbox));
   }
+  if (summary.starts_with("memory exhausted") || summary.starts_with("Max expression depth")) {
+    return "it is nested too deep. Split it into several fields or steps.";
+  }
   if (summary.contains("disabled by configuration")) {
     return "SQL in a step cannot reach files or the network. Use a source or a LookupJoin.";
   }

@@ -21,7 +21,8 @@ namespace {
 
 using Form = YamlNode::Form;
 
-constexpr std::int64_t kMaxFileBytes = 16 * kMiB;
+/// yaml-cpp takes up to 250 bytes of memory for one of the file.
+constexpr std::int64_t kMaxFileBytes = kMiB;
 /// With every alias written out in full.
 constexpr std::int64_t kMaxExpandedBytes = 64 * kMiB;
 constexpr std::int64_t kBytesPerNode = 16;

@@ -22,8 +22,9 @@ void fuzz(FuzzedDataProvider dice) try {
       {oid::kJson, "ARRAY<INT64>"},   {oid::kJsonb, "STRUCT<a INT64>"}};
   const auto [scalar, name] = dice.PickValueInArray(types);
   const bool is_array = dice.ConsumeBool() && scalar != oid::kJson && scalar != oid::kJsonb;
-  const Decoding decoding({.schema = parse_schema(message(is_array ? "a:ARRAY<{}>" : "a:{}", name))},
-                          /*was_inferred=*/false);
+  const Decoding decoding(
+      {.schema = parse_schema(message(is_array ? "a:ARRAY<{}>" : "a:{}", name))},
+      /*was_inferred=*/false);
   // The count of its columns comes first.
   const std::string row = std::string("\0\1", 2) + dice.ConsumeRemainingBytesAsString();
   const Decoded decoded = decode_copy_rows(

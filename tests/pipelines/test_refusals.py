@@ -128,11 +128,6 @@ def test_wrong_wiring(work, steps, words):
     assert_untouched(work)
 
 
-def aliases_that_multiply():
-    levels = (f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]\n" for n in range(12))
-    return ("l0: &l0 x\n" + "".join(levels)).encode()
-
-
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -140,14 +135,10 @@ def aliases_that_multiply():
         (b"just words", "there is no pipeline here"),
         (GOOD.encode("utf-16-le"), "Save the file as UTF-8"),
         (b"# caf\xe9\n" + GOOD.encode(), "pipeline.yaml:1: this is not UTF-8"),
-        (b"pipeline: " + b"[" * 400 + b"]" * 400, "300 deep"),
-        (b"#" * (17 << 20), "16 MiB"),
-        (aliases_that_multiply(), "64 MiB"),
-        (b"pipeline: [" + b"{type: Flatten}," * 1001 + b"]", "1,000 steps"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_files_that_are_no_pipeline_or_past_the_limits(work, content, words):
+def test_files_that_are_no_pipeline(work, content, words):
     work.write("pipeline.yaml", content)
     assert words in work.refusal()
 

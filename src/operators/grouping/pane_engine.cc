@@ -1,6 +1,8 @@
 #include "operators/grouping/pane_engine.h"
 
 #include <algorithm>
+#include <limits>
+#include <ranges>
 #include <utility>
 
 #include <arrow/array/array_binary.h>
@@ -13,6 +15,13 @@ namespace millrace {
 namespace {
 
 constexpr Duration kInstant{1};
+
+/// One batch can open millions of sliding windows, so state must be able to move to disk within it.
+std::int64_t most_rows_at_once(const Windowing& windowing) {
+  constexpr std::int64_t kMostWindowsAtOnce = 200'000;
+  if (windowing.kind != Windowing::Kind::sliding) return std::numeric_limits<std::int64_t>::max();
+  return kMostWindowsAtOnce / (windowing.size / windowing.period + 1);
+}
 
 ColumnsPtr decode_row(const SchemaPtr& schema, std::string_view encoded) {
   RowDecoder decoder(schema);
@@ -46,6 +55,13 @@ void PaneEngine::begin_call(Output& out) {
 }
 
 void PaneEngine::process(int input, Batch batch, Output& out) {
+  if (const std::int64_t most = most_rows_at_once(plan_->windowing); batch.size() > most) {
+    for (const auto piece : batch.rows() | std::views::chunk(most)) {
+      process(input, batch.select({piece.begin(), piece.end()}), out);
+      table().maintain(out.now());
+    }
+    return;
+  }
   begin_call(out);
   input_ = input;
   batch_ = std::move(batch);
