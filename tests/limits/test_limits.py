@@ -1,4 +1,4 @@
-"""Input that would take all of a machine gets a clear answer, under a cap on memory and CPU time."""
+"""Input that would take all of a machine gets a clear answer, under caps on memory and time."""
 
 import gzip
 import json
