@@ -6,9 +6,10 @@ import random
 import subprocess
 
 import pytest
+from support.letters import check, retry
 from support.reading import count_so_far, letters_of, read, read_csv, read_json, source_pipeline
 from support.streaming import Running
-from support.workspace import eventually
+from support.workspace import eventually, step, to_table
 
 ROWS = [{"größe": 1, "name": "Zoë €"}, {"größe": 2, "name": "Ann"}]
 CSV = "größe,name\n1,Zoë €\n2,Ann\n"
@@ -165,6 +166,28 @@ def test_a_watched_file_that_is_written_anew_is_not_taken_to_have_grown(work):
     with open(log, "r+b") as file:
         file.write(marked("b\nc\n"))
     assert job.until_rows("FROM records", 3) == [("a",), ("b",), ("c",)]
+
+
+@pytest.mark.parametrize("path", ["in.csv", "-"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_dead_letter_is_retried_as_the_text_that_it_was(work, path, encoding):
+    content = "größe,name\r1,Zoë €\rgroß,Ann\r".encode(encoding)
+    work.write("in.csv", content)
+    source = {"path": path, "encoding": encoding, "schema": "größe:STRING, name:STRING"}
+
+    def keep(rule):
+        work.pipeline(step("ReadFromCsv", **source), check(rule), to_table("records"))
+
+    keep("name = 'Ann'")
+    job = work.start("run", "pipeline.yaml", stdin=subprocess.PIPE)
+    job.communicate(content)
+    keep("true")
+    assert "1 passed" in retry(work)
+    assert work.rows("FROM records ORDER BY 1") == [("1", "Zoë €"), ("groß", "Ann")]
+    if path == "-":
+        work.sql("DELETE FROM records")
+        work.call("replay", "pipeline.yaml")
+        assert work.rows("FROM records") == [("1", "Zoë €"), ("groß", "Ann")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

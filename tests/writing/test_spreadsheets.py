@@ -1,6 +1,7 @@
 import csv
 import io
 
+from support.letters import send_letters_to
 from support.reading import read
 from support.workspace import step, to_table
 
@@ -39,3 +40,9 @@ def test_so_does_an_answer_for_a_spreadsheet(work):
 def test_plain_csv_alters_nothing(work):
     write(work, step("WriteToCsv", path="out/rows"))
     assert read(work, "ReadFromCsv", path="out").column("=text") == FORMULAS + PLAIN
+
+
+def test_dead_letters_are_never_altered(work):
+    work.pipeline(step("Create", elements=[1]), to_table("records"))
+    send_letters_to(work, step("WriteToCsv", path="dead/", spreadsheet=True))
+    assert "Leave out `spreadsheet`" in work.refusal()

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/layout.h"
-#include "io/files/byte_stream.h"
+#include "io/files/text_stream.h"
 #include "io/reruns/input_names.h"
 
 namespace millrace {
@@ -12,16 +12,16 @@ namespace {
 std::optional<Layout> stored_layout(const std::string& path, const Decoding& decoding) {
   const std::optional<FileStatus> file = status_of(path);
   if (!file || file->is_pipe) return std::nullopt;
-  const std::unique_ptr<ByteStream> stream = open_stream(*file);
+  TextStream stream(*file, decoding.options.encoding);
   std::string head;
   std::optional<Layout> layout;
   while (!layout) {
     const std::size_t had = head.size();
     head.resize(had + 64 * kKiB);
-    head.resize(had + stream->read(std::span(head).subspan(had)));
+    head.resize(had + stream.read(std::span(head).subspan(had)));
     layout =
-        find_layout({path, head, stream->at_end() || std::ssize(head) >= 4 * kMiB},
-                    decoding.options, decoding.inferred ? nullptr : decoding.options.schema.get());
+        find_layout({path, head, stream.at_end() || std::ssize(head) >= 4 * kMiB}, decoding.options,
+                    decoding.inferred ? nullptr : decoding.options.schema.get());
   }
   return layout;
 }

@@ -55,6 +55,12 @@ class FileSink final : public RewritableSink, public LetterFiles, public AtPath 
   }
 
   void open(const SinkContext& context) override {
+    if (context.dead_letters && options_.encoding.spreadsheet) {
+      throw PipelineError(
+          "dead letters are kept exact, to be retried. Leave out `spreadsheet`, and export them "
+          "with `millrace sql --format spreadsheet`.",
+          "spreadsheet");
+    }
     if (!rewritten_rows_.empty()) check_range(context);
     files_.emplace(names_, options_.write_disposition, context).confine_rewrite(rewritten_rows_);
     disk_ = context.disk;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/layout.h"
+#include "formats/scanner.h"
 #include "graph/placement.h"
 #include "io/files/file_rereader.h"
 #include "io/messages/transient_source.h"
@@ -83,10 +84,13 @@ class PipeSource final : public TransientSource, public FileRereader, public AtP
 }  // namespace
 
 std::string piped_text(const Messages& chunk, std::size_t most_records) {
-  std::string text(chunk.size() == 0 ? "" : chunk.attribute(0, kHeaderAttribute).value_or(""));
+  // The mark says that it is UTF-8 by now, whatever `encoding` the source declares.
+  std::string text(kByteOrderMark);
+  if (chunk.size() > 0) text += without_bom(chunk.attribute(0, kHeaderAttribute).value_or(""));
+  const char line_end = text.ends_with('\r') ? '\r' : '\n';
   for (std::size_t index = 0; index < std::min(chunk.size(), most_records); ++index) {
     text += chunk.view(chunk[index].payload.value_or(Messages::Slice{}));
-    text += '\n';
+    text += line_end;
   }
   return text;
 }
