@@ -13,8 +13,11 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CONFIGURED := $(BUILD)/.configured-$(notdir $(MILLRACE_ENV))
 JOBS ?= $(shell nproc)
 TARGET ?= all
+PACKAGING_ENV := $(CACHE)/packaging-$(shell sha256sum packaging/environment.yml | cut -c1-12)
+# For packages, from 1 (fast) to 9 (small).
+COMPRESSION ?= 6
 
-.PHONY: build demo test fuzz services lint format shell clean
+.PHONY: build demo test fuzz package test-installs services lint format shell tools clean
 
 build: $(CONFIGURED)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
@@ -33,6 +36,15 @@ fuzz:
 	@$(MAKE) --no-print-directory build PRESET=fuzz TARGET=fuzzers
 	@scripts/fuzz.sh build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
+package: TARGET = millrace-installable
+package: build $(PACKAGING_ENV)/.complete
+	@PATH="$$PATH:$(PACKAGING_ENV)/bin" python packaging/package.py $(BUILD) $(COMPRESSION)
+
+# Too slow for `make test`: one of them compiles the whole library again.
+test-installs: COMPRESSION = 1
+test-installs: package
+	PATH="$$PATH:$(PACKAGING_ENV)/bin" MILLRACE_BIN=$(abspath $(BUILD))/bin pytest tests/installs
+
 # Runs the servers that the connectors are tested against: all of them, or SERVERS="postgres".
 services: $(MILLRACE_ENV)/.complete
 	@PYTHONPATH=tests python -m services $(SERVERS)
@@ -47,6 +59,10 @@ format: $(MILLRACE_ENV)/.complete
 shell: $(MILLRACE_ENV)/.complete
 	@$${SHELL:-bash}
 
+# Prints the folder that holds the compiler and libraries.
+tools: $(MILLRACE_ENV)/.complete
+	@echo $(MILLRACE_ENV)
+
 clean:
 	rm -rf build
 
@@ -56,3 +72,7 @@ $(CONFIGURED): $(MILLRACE_ENV)/.complete CMakePresets.json
 
 $(MILLRACE_ENV)/.complete:
 	@scripts/setup.sh $(MILLRACE_ENV)
+
+$(PACKAGING_ENV)/.complete:
+	@scripts/create_environment.sh packaging/environment.yml $(PACKAGING_ENV)
+	@touch $@

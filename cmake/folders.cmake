@@ -8,6 +8,7 @@ function(millrace_folder name)
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   list(TRANSFORM folder_USES PREPEND millrace_)
   target_link_libraries(millrace_${name} PUBLIC ${folder_USES} ${folder_LINKS})
+  set_property(GLOBAL APPEND PROPERTY MILLRACE_FOLDERS millrace_${name})
 endfunction()
 
 # Makes the module libmillrace-NAME.so from the current folder: see src/host/connector.h. Whatever
@@ -21,12 +22,15 @@ function(millrace_connector name)
   target_link_options(millrace-${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
   set_target_properties(millrace-${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set_property(GLOBAL APPEND PROPERTY MILLRACE_CONNECTORS millrace-${name})
 
   add_library(millrace_${name} INTERFACE)
   add_dependencies(millrace_${name} millrace-${name})
   target_link_libraries(millrace_${name} INTERFACE millrace_host)
+  # What is installed has a path of its own, in which the modules beside it come first.
+  set(stays "$<NOT:$<BOOL:$<TARGET_PROPERTY:BUILD_WITH_INSTALL_RPATH>>>")
   target_link_options(millrace_${name} INTERFACE
-    LINKER:-rpath,${PROJECT_BINARY_DIR}/lib LINKER:--disable-new-dtags)
+    "$<${stays}:LINKER:-rpath,${PROJECT_BINARY_DIR}/lib>" LINKER:--disable-new-dtags)
 endfunction()
 
 # Makes the GoogleTest program test-NAME from the .cc files directly in the current folder.

@@ -4,21 +4,9 @@ set -euo pipefail
 
 prefix=$1
 root=$(cd "$(dirname "$0")/.." && pwd)
-cache=$(dirname "$prefix")
-mkdir -p "$cache"
-
-installer=$(command -v micromamba || command -v mamba || command -v conda || true)
-if [[ -z $installer ]]; then
-  installer=$cache/micromamba
-  platform=linux-$(uname -m | sed s/x86_64/64/)
-  curl --fail --location --silent --show-error --output "$installer" \
-    "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform"
-  chmod +x "$installer"
-fi
 
 echo "Installing the compiler and libraries into $prefix" >&2
-rm -rf "$prefix"
-"$installer" env create --yes --quiet --prefix "$prefix" --file "$root/environment.yml" >&2
+"$root/scripts/create_environment.sh" "$root/environment.yml" "$prefix"
 
 # conda-forge has the library but not its header. The C API is stable, so an older header serves.
 scratch=$(mktemp -d)

@@ -38,6 +38,12 @@ def run(*command, **options):
     return done.stdout
 
 
+def installer():
+    """What installs from conda-forge."""
+    found = filter(None, map(shutil.which, ("micromamba", "mamba", "conda")))
+    return next(found, CACHE / "micromamba")
+
+
 class Tool:
     """A program that only tests need."""
 
@@ -63,10 +69,8 @@ class Tool:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not (prefix / ".complete").exists():
                 shutil.rmtree(prefix, ignore_errors=True)
-                found = filter(None, map(shutil.which, ("micromamba", "mamba", "conda")))
-                installer = next(found, CACHE / "micromamba")
                 channel = ("--override-channels", "--channel", "conda-forge")
-                run(installer, "create", "--yes", "--prefix", prefix, *channel, *cls.packages)
+                run(installer(), "create", "--yes", "--prefix", prefix, *channel, *cls.packages)
                 cls.build(prefix)
                 (prefix / ".complete").touch()
         return prefix

@@ -1,0 +1,171 @@
+"""Each way to install runs the cricket job with the checkout hidden. See `make test-installs`."""
+
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from services.server import CACHE, installer, run
+from support.workspace import BIN, ROOT, Workspace, step
+
+PACKAGES = BIN.parent / "packages"
+TOOLS = Path(os.environ["MILLRACE_ENV"])
+FIND_PACKAGE, FETCH_CONTENT = re.findall(
+    r"^```cmake\n(.*?)^```$", (ROOT / "docs/install.md").read_text(), re.MULTILINE | re.DOTALL
+)
+HIDE = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; shift; exec "$@"'
+
+
+def elsewhere(*command, cwd, hidden=(ROOT, TOOLS), **variables):
+    """Runs a command where the hidden folders are empty, and with little in its environment."""
+    unshare = ("unshare", "--map-root-user", "--mount", "sh", "-ec", HIDE, "sh", *hidden, "--")
+    bare = {"PATH": os.defpath, "HOME": Path.home(), "XDG_CACHE_HOME": CACHE.parent}
+    return run(*unshare, *command, cwd=cwd, env=bare | variables)
+
+
+@dataclass
+class Installed:
+    program: Path
+    hidden: tuple = (ROOT, TOOLS)
+
+    def call(self, work, *words):
+        return elsewhere(self.program, *words, cwd=work.path, hidden=self.hidden)
+
+
+def cmake_project(folder, lists, *definitions):
+    """Builds the manual's project around a program that is `millrace` with one more step."""
+    (folder / "CMakeLists.txt").write_text(lists)
+    shutil.copy(ROOT / "examples/custom-step/main.cc", folder)
+    cmake, ninja, ccache = (TOOLS / "bin" / name for name in ("cmake", "ninja", "ccache"))
+    definitions += (f"CMAKE_MAKE_PROGRAM={ninja}", f"CMAKE_CXX_COMPILER_LAUNCHER={ccache}")
+    cached = {"CCACHE_DIR": os.environ["CCACHE_DIR"], "CCACHE_BASEDIR": folder}
+    for words in (
+        ("-B", "build", "-G", "Ninja", *(f"-D{each}" for each in definitions)),
+        ("--build", "build", "--parallel", os.cpu_count(), "--target", "scores"),
+    ):
+        elsewhere(cmake, *words, cwd=folder, hidden=[ROOT], **cached)
+    return folder / "build/scores"
+
+
+@pytest.fixture(scope="session")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("some where")
+    with tarfile.open(next(PACKAGES.glob("*.tar.gz"))) as archive:
+        archive.extractall(folder, filter="data")
+    return next(folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def conda_environment(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("conda") / "environment"
+    channels = ("--override-channels", "-c", PACKAGES / "channel", "-c", "conda-forge")
+    run(installer(), "create", "--yes", "--prefix", prefix, *channels, "millrace")
+    return prefix
+
+
+@pytest.fixture(scope="session")
+def tarball(tmp_path_factory, unpacked):
+    link = tmp_path_factory.mktemp("bin") / "millrace"
+    link.symlink_to(unpacked / "bin/millrace")
+    return Installed(link)
+
+
+@pytest.fixture(scope="session")
+def conda(conda_environment):
+    return Installed(conda_environment / "bin/millrace")
+
+
+def found_in(prefix, folder):
+    compiler = f"CMAKE_CXX_COMPILER={TOOLS}/bin/x86_64-conda-linux-gnu-g++"
+    return Installed(cmake_project(folder, FIND_PACKAGE, compiler, f"CMAKE_PREFIX_PATH={prefix}"))
+
+
+@pytest.fixture(scope="session")
+def found_in_tarball(tmp_path_factory, unpacked):
+    return found_in(unpacked, tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture(scope="session")
+def found_in_conda(tmp_path_factory, conda_environment):
+    return found_in(conda_environment, tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture(scope="session")
+def fetched(tmp_path_factory):
+    """From the last commit, and unoptimised to save time."""
+    repository = tmp_path_factory.mktemp("repository")
+    run("git", "init", "--bare", "--initial-branch=main", repository)
+    run("git", "-C", repository, "fetch", "--update-shallow", ROOT, "HEAD:main")
+    url = f"MILLRACE_URL=file://{repository}"
+    return Installed(cmake_project(tmp_path_factory.mktemp("project"), FETCH_CONTENT, url), (ROOT,))
+
+
+@pytest.fixture(params=["tarball", "conda", "found_in_tarball", "found_in_conda", "fetched"])
+def installed(request):
+    return request.getfixturevalue(request.param)
+
+
+def cricket_tables(work, call, *flags):
+    shutil.copy(ROOT / "examples/cricket/pipeline.yaml", work.path)
+    faults = ("--innings", 4, "--duplicates", 6, "--malformed", 1)
+    work.write("matches.csv", call("generate", "matches", "--innings", 4))
+    work.write("deliveries.jsonl", call("generate", "deliveries", *faults))
+    call("run", "pipeline.yaml", *flags)
+    tables = ["deliveries", "overs", "bowlers", "(SELECT step, kind, raw FROM dead_letters)"]
+    return [call("sql", "cricket.duckdb", f"FROM {table} ORDER BY ALL") for table in tables]
+
+
+@pytest.fixture(scope="session")
+def expected(tmp_path_factory):
+    work = Workspace(tmp_path_factory.mktemp("expected"))
+    tables = cricket_tables(work, lambda *words: work.call(*words).stdout)
+    assert work.sql("SELECT count(*) AS n FROM deliveries", "cricket.duckdb") == [{"n": 480}]
+    return tables
+
+
+def test_the_checkout_and_the_tools_are_hidden(tmp_path):
+    assert elsewhere("find", ROOT, TOOLS, "-mindepth", 1, cwd=tmp_path) == ""
+
+
+def test_it_runs_the_cricket_job(work, installed, expected):
+    assert cricket_tables(work, lambda *words: installed.call(work, *words)) == expected
+
+
+def test_it_loads_a_connector_and_knows_time_zones(work, installed, postgres):
+    database = postgres.new_database()
+    work.write("in.jsonl", [{"at": "2026-07-01 12:00:00"}])
+    work.pipeline(
+        step("ReadFromJson", path="in.jsonl", time_zone="Europe/Berlin"),
+        step("WriteToPostgres", url=database.url, table="times"),
+    )
+    installed.call(work, "run", "pipeline.yaml")
+    assert database.rows("SELECT extract(epoch FROM at)::bigint FROM times") == [(1_782_900_000,)]
+
+
+@pytest.mark.parametrize("prefix", ["unpacked", "conda_environment"])
+def test_every_connector_is_there_with_all_that_it_needs(request, tmp_path, prefix):
+    built = [module.name for module in BIN.parent.glob("lib/libmillrace-*.so")]
+    assert "libmillrace-kafka.so" in built
+    folder = request.getfixturevalue(prefix) / "lib"
+    for name in built:
+        report = elsewhere("ldd", folder / name, cwd=tmp_path)
+        assert "libc.so" in report and "not found" not in report
+
+
+def test_the_tarball_names_no_folder_of_the_machine_that_made_it(unpacked):
+    files = [file for file in unpacked.rglob("*") if file.is_file()]
+    assert [file.name for file in files if bytes(TOOLS) in file.read_bytes()] == []
+    assert b"/etc/ssl/certs/ca-certificates.crt\0" in (unpacked / "lib/libcurl.so.4").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_unit(unpacked, tmp_path):
+    unit = tmp_path / "millrace@orders.service"
+    text = (unpacked / "share/millrace/millrace@.service").read_text()
+    unit.write_text(text.replace("/opt/millrace/bin/millrace", str(BIN / "millrace")))
+    verdict = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert (verdict.returncode, verdict.stderr) == (0, "")
