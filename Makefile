@@ -43,7 +43,7 @@ package: build $(PACKAGING_ENV)/.complete
 # Too slow for `make test`: one of them compiles the whole library again.
 test-installs: COMPRESSION = 1
 test-installs: package
-	PATH="$$PATH:$(PACKAGING_ENV)/bin" MILLRACE_BIN=$(abspath $(BUILD))/bin pytest tests/installs
+	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest tests/installs
 
 # Runs the servers that the connectors are tested against: all of them, or SERVERS="postgres".
 services: $(MILLRACE_ENV)/.complete

@@ -12,6 +12,14 @@ from conda_package import write_conda_package
 from libraries import Libraries, binaries_in
 from tarball import write_tarball
 
+#: Files under share that the program prints, with the words that make it.
+PRINTED = {
+    "bash-completion/completions/millrace": ["completions", "bash"],
+    "zsh/site-functions/_millrace": ["completions", "zsh"],
+    "fish/vendor_completions.d/millrace.fish": ["completions", "fish"],
+    "millrace/pipeline.schema.json": ["steps", "--json-schema"],
+}
+
 
 def install(build: Path, prefix: Path) -> None:
     """The binaries will look for libraries only in the lib folder of their own prefix."""
@@ -20,6 +28,10 @@ def install(build: Path, prefix: Path) -> None:
     for binary in binaries_in(prefix):
         patch = ["patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", str(binary)]
         subprocess.run(patch, check=True)
+    for name, words in PRINTED.items():
+        file = prefix / "share" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(subprocess.check_output([build / "bin/millrace", *words]))
 
 
 def main(build: Path, compression: int) -> None:

@@ -92,12 +92,14 @@ Exit parse_and_run(const Command& command, const std::string& called,
   }
   if (!command.run) throw PipelineError("name a command.\n\n" + app.help());
 
-  std::map<std::string, std::vector<std::string>> values;
+  Arguments::Words values;
+  Arguments::Words choices;
   for (const Parameter& parameter : command.parameters) {
     const CLI::Option& option = *app.get_option(parameter.name);
     if (!option.empty()) values[parameter.name] = option.results();
+    choices[parameter.name] = parameter.choices;
   }
-  return command.run(Arguments(std::move(values)));
+  return command.run(Arguments(std::move(values), std::move(choices)));
 }
 
 }  // namespace

@@ -23,13 +23,22 @@ struct Parameter {
   std::string value_name;
   std::string help;
   Count count = Count::optional;
+  /// If it takes only certain words. The first is the default.
+  std::vector<std::string> choices;
 };
+
+inline Parameter with_choices(Parameter parameter, std::vector<std::string> choices) {
+  parameter.choices = std::move(choices);
+  return parameter;
+}
 
 /// What the user gave, by Parameter::name.
 class Arguments {
  public:
-  explicit Arguments(std::map<std::string, std::vector<std::string>> values)
-      : values_(std::move(values)) {}
+  using Words = std::map<std::string, std::vector<std::string>>;
+
+  explicit Arguments(Words values, Words choices = {})
+      : values_(std::move(values)), choices_(std::move(choices)) {}
 
   bool has(const std::string& name) const { return values_.contains(name); }
   const std::string& text(const std::string& name) const { return values_.at(name).back(); }
@@ -38,6 +47,8 @@ class Arguments {
                                       std::int64_t most) const;
   /// One of `choices`, and the first if it was not given.
   std::string choice(const std::string& name, const std::vector<std::string>& choices) const;
+  /// Of Parameter::choices.
+  std::string choice(const std::string& name) const { return choice(name, choices_.at(name)); }
 
   /// What `parse` makes of a value, if given. A PipelineError gains the parameter's name.
   template <class Parse>
@@ -51,7 +62,8 @@ class Arguments {
   }
 
  private:
-  std::map<std::string, std::vector<std::string>> values_;
+  Words values_;
+  Words choices_;
 };
 
 struct Command {

@@ -122,7 +122,7 @@ void print_matches(std::int64_t innings) {
 
 Exit generate(const Arguments& arguments) {
   const std::int64_t innings = arguments.integer("--innings", 1, 1'000'000).value_or(1);
-  if (arguments.choice("KIND", {"deliveries", "matches"}) == "matches") {
+  if (arguments.choice("KIND") == "matches") {
     print_matches(innings);
     return Exit::done;
   }
@@ -141,7 +141,9 @@ Exit generate(const Arguments& arguments) {
 Command generate_command() {
   return {"generate",
           "Print made-up cricket events to try a pipeline on",
-          {{"KIND", "", "deliveries (JSON Lines), or matches (CSV)", Parameter::Count::required},
+          {with_choices({"KIND", "", "deliveries (JSON Lines), or matches (CSV)",
+                         Parameter::Count::required},
+                        {"deliveries", "matches"}),
            {"--innings", "N", "Innings of 120 deliveries, two to a match (default: 1)"},
            {"--invalid", "N", "Extra deliveries of nine runs in each innings (default: 5)"},
            {"--duplicates", "N", "Deliveries sent again in each innings (default: 0)"},

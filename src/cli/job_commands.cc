@@ -3,6 +3,7 @@
 #include "cli/huge_pages.h"
 #include "cli/job_socket.h"
 #include "cli/plan_text.h"
+#include "cli/preview_job.h"
 #include "cli/print.h"
 #include "cli/run_flags.h"
 #include "cli/run_job.h"
@@ -43,6 +44,7 @@ ReadyJob stopped_job(const JobDefinition& definition, const Arguments& arguments
 }
 
 Exit run(const JobDefinition& definition, const Arguments& arguments) {
+  if (arguments.has("--preview")) return preview_job(definition, arguments);
   use_huge_pages(true);
   const sql::HeadStart for_a_new_warehouse;
   return run_job({definition, arguments}, RunMode::run);
@@ -54,7 +56,7 @@ Exit check(const JobDefinition& definition, const Arguments& arguments) {
 }
 
 Exit status(const JobDefinition& definition, const Arguments& arguments) {
-  const bool as_json = arguments.choice("--format", {"table", "json"}) == "json";
+  const bool as_json = arguments.choice("--format") == "json";
   const std::string folder = state_folder_of(arguments, definition.name);
   if (!ask_job(folder, {as_json ? Kind::report : Kind::status})) {
     const std::optional<JobStatus> on_flink = flink::unattended_status(folder);
@@ -114,6 +116,7 @@ Command job_command(Command command, const std::vector<Parameter>& flags, Define
 }
 
 Command run_command(std::vector<Parameter> parameters, DefineJob define) {
+  parameters.push_back(preview_flag());
   return job_command({"run", "Run a pipeline, or resume it", std::move(parameters)}, run_flags(),
                      std::move(define), run);
 }
@@ -125,7 +128,8 @@ Command check_command(std::vector<Parameter> parameters, DefineJob define) {
 
 Command status_command(std::vector<Parameter> parameters, DefineJob define) {
   return job_command({"status", "Show what a job is doing, and its ledger", std::move(parameters)},
-                     {state_flag(), {"--format", "FORMAT", "table (default) or json"}},
+                     {state_flag(), with_choices({"--format", "FORMAT", "table (default) or json"},
+                                                 {"table", "json"})},
                      std::move(define), status);
 }
 

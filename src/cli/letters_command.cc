@@ -30,7 +30,7 @@ LetterFilter filter_of(const Arguments& arguments) {
     return arguments.has(flag) ? arguments.text(flag) : "";
   };
   if (arguments.has("--kind")) {
-    std::ignore = arguments.choice("--kind", {kFailureNames.begin(), kFailureNames.end()});
+    std::ignore = arguments.choice("--kind");
   }
   return {text("--step"), text("--kind"), text("--reason"), text("--contains")};
 }
@@ -53,7 +53,7 @@ void point_out_other_letters(const Graph& graph, const LetterFilter& filter) {
 }
 
 Exit list_letters(const ReadyJob& job, const LetterFilter& filter, const Arguments& arguments) {
-  const bool as_json = arguments.choice("--format", {"table", "json"}) == "json";
+  const bool as_json = arguments.choice("--format") == "json";
   Digest digest;
   read_letters(require_letter_store(job.graph), filter, [&](const std::vector<Letter>& letters) {
     std::string lines;
@@ -116,7 +116,7 @@ Exit retry(ReadyJob& job, const RetryRequest& asked) {
 }
 
 Exit dead_letters(const JobDefinition& definition, const Arguments& arguments) {
-  const bool lists = arguments.choice("ACTION", {"list", "retry"}) == "list";
+  const bool lists = arguments.choice("ACTION") == "list";
   using Flags = std::vector<std::string>;
   for (const std::string& flag : lists ? Flags{"--from", "--earlier-runs"} : Flags{"--format"}) {
     if (!arguments.has(flag)) continue;
@@ -136,14 +136,17 @@ Exit dead_letters(const JobDefinition& definition, const Arguments& arguments) {
 Command dead_letters_command(const std::vector<Parameter>& parameters, DefineJob define) {
   Command command{"dead-letters",
                   "List a job's dead letters, or retry them",
-                  {{"ACTION", "", "list or retry", Parameter::Count::required}}};
+                  {with_choices({"ACTION", "", "list or retry", Parameter::Count::required},
+                                {"list", "retry"})}};
   command.parameters.append_range(parameters);
   std::vector<Parameter> flags{
       {"--step", "NAME", "Only the letters of this step"},
-      {"--kind", "KIND", "Only malformed, invalid, error, late or rejected ones"},
+      with_choices({"--kind", "KIND", "Only malformed, invalid, error, late or rejected ones"},
+                   {kFailureNames.begin(), kFailureNames.end()}),
       {"--reason", "TEXT", "Only those whose reason holds this"},
       {"--contains", "TEXT", "Only those whose record holds this"},
-      {"--format", "FORMAT", "list: table (default), or json for one letter a line"},
+      with_choices({"--format", "FORMAT", "list: table (default), or json for one letter a line"},
+                   {"table", "json"}),
       {"--from", "FILE", "retry: only the letters in this file from `list`, as edited there"},
       {"--earlier-runs", "", "retry: also the letters from before this run"}};
   flags.append_range(resource_flags());

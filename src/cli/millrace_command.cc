@@ -1,6 +1,8 @@
 #include "cli/millrace_command.h"
 
+#include "cli/completions_command.h"
 #include "cli/generate_command.h"
+#include "cli/init_command.h"
 #include "cli/job_commands.h"
 #include "cli/letters_command.h"
 #include "cli/replay_command.h"
@@ -72,14 +74,23 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
                        return run_tests(load_pipeline(arguments.text("PIPELINE"), arguments),
                                         catalogue);
                      }};
+  std::vector<Command> commands{init_command(),
+                                run_command(pipeline, define),
+                                check_command(pipeline, define),
+                                test,
+                                sql_command(),
+                                status_command(any_job, define),
+                                drain_command(any_job, define),
+                                state_command(any_job, define),
+                                dead_letters_command(pipeline, define),
+                                trace_command(pipeline, define),
+                                replay_command(pipeline, define),
+                                steps_command(catalogue),
+                                generate_command()};
+  commands.push_back(completions_command(commands));
   return run_command_line(
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
-      {run_command(pipeline, define), check_command(pipeline, define), test, sql_command(),
-       status_command(any_job, define), drain_command(any_job, define),
-       state_command(any_job, define), dead_letters_command(pipeline, define),
-       trace_command(pipeline, define), replay_command(pipeline, define), steps_command(catalogue),
-       generate_command()},
-      argc, argv);
+      commands, argc, argv);
 }
 
 }  // namespace millrace

@@ -91,12 +91,14 @@ Exit replay(const JobDefinition& definition, const Arguments& arguments) {
 }  // namespace
 
 Parameter runs_flag() {
-  return {"--runs", "WHICH", "If the archive holds several runs of the job: last or all"};
+  return with_choices(
+      {"--runs", "WHICH", "If the archive holds several runs of the job: last or all"},
+      {"last", "all"});
 }
 
 Runs runs_of(const Arguments& arguments) {
   if (!arguments.has("--runs")) return Runs::unsaid;
-  return arguments.choice("--runs", {"last", "all"}) == "all" ? Runs::all : Runs::last;
+  return arguments.choice("--runs") == "all" ? Runs::all : Runs::last;
 }
 
 Command replay_command(std::vector<Parameter> parameters, DefineJob define) {

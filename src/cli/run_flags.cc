@@ -62,7 +62,7 @@ std::vector<Parameter> run_flags() {
       {"--keep-going", "", "Carry on even if nearly every record fails"},
       {"--report", "FILE", "Write the ledger there as JSON"},
       {"--ui", "[ADDRESS]", "Serve a live page, /metrics and /healthz (default: 127.0.0.1:4747)"},
-      {"--runner", "NAME", "local (default), or flink"},
+      with_choices({"--runner", "NAME", "local (default), or flink"}, {"local", "flink"}),
       {"--parallelism", "N", "On Flink: how many slots to use (default: one a core)"},
       {"--flink-master", "HOST:PORT", "On Flink: a cluster to submit to (default: start one here)"},
   });

@@ -4,8 +4,7 @@
 #include <arrow/type.h>
 
 #include "cli/print.h"
-#include "cli/text_table.h"
-#include "data/json_text.h"
+#include "cli/row_table.h"
 #include "formats/line_encoder.h"
 #include "io/duckdb/query_warehouse.h"
 
@@ -14,24 +13,11 @@ namespace {
 
 using Printer = std::function<void(const ColumnsPtr&)>;
 
-std::vector<TextTable::Column> columns_of(const arrow::Schema& schema) {
-  std::vector<TextTable::Column> columns;
-  for (const auto& field : schema.fields()) {
-    const Kind kind = kind_of(*field->type());
-    columns.push_back(
-        {field->name(), kind == Kind::integer || kind == Kind::real || kind == Kind::decimal});
-  }
-  return columns;
-}
-
 Printer table_printer() {
   return [table = std::optional<TextTable>()](const ColumnsPtr& rows) mutable {
     if (!table) table.emplace(columns_of(*rows->schema()));
-    const arrow::ArrayVector& columns = rows->columns();
     for (std::int64_t row = 0; row < rows->num_rows(); ++row) {
-      std::vector<std::string> cells;
-      for (const ArrayPtr& column : columns) write_plain_value(*column, row, cells.emplace_back());
-      table->add_row(std::move(cells));
+      table->add_row(plain_cells(*rows, row));
     }
     print(table->take_lines());
   };
@@ -45,7 +31,7 @@ Printer line_printer(const Encoding& encoding) {
 }
 
 Exit query(const Arguments& arguments) {
-  const std::string format = arguments.choice("--format", {"table", "csv", "spreadsheet", "json"});
+  const std::string format = arguments.choice("--format");
   const Encoding encoding{.format = format == "json" ? OutputFormat::json : OutputFormat::csv,
                           .spreadsheet = format == "spreadsheet"};
   query_warehouse(arguments.text("DB"), arguments.text("QUERY"),
@@ -62,7 +48,9 @@ Command sql_command() {
       {{"DB", "", "A DuckDB file, or :memory: to query only other files",
         Parameter::Count::required},
        {"QUERY", "", "SQL in DuckDB's dialect", Parameter::Count::required},
-       {"--format", "FORMAT", "table (default), csv, spreadsheet, or json for one object a line"}},
+       with_choices(
+           {"--format", "FORMAT", "table (default), csv, spreadsheet, or json for one object a line"},
+           {"table", "csv", "spreadsheet", "json"})},
       query};
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/print.h"
 #include "cli/text_table.h"
+#include "starter/editor_schema.h"
 #include "yaml/catalogue.h"
 
 namespace millrace {
@@ -36,15 +37,18 @@ std::string reference(const StepType& type) {
 }  // namespace
 
 Command steps_command(const Catalogue& catalogue) {
+  Parameter type{"TYPE", "", "Such as ReadFromJson"};
+  for (const StepType& each : catalogue.types()) type.choices.push_back(each.name);
   return {"steps",
           "List the types of step, or the options of one",
-          {{"TYPE", "", "Such as ReadFromJson"}},
+          {type, {"--json-schema", "", "Print them all as a JSON Schema, for editors"}},
           [&catalogue](const Arguments& arguments) {
-            std::vector<std::string> names;
-            for (const StepType& type : catalogue.types()) names.push_back(type.name);
-            print(arguments.has("TYPE")
-                      ? reference(*catalogue.find(arguments.choice("TYPE", names)))
-                      : overview(catalogue));
+            if (arguments.has("--json-schema") && arguments.has("TYPE")) {
+              throw PipelineError("--json-schema covers every type, so name none.");
+            }
+            print(arguments.has("--json-schema") ? editor_schema(catalogue)
+                  : arguments.has("TYPE") ? reference(*catalogue.find(arguments.choice("TYPE")))
+                                          : overview(catalogue));
             return Exit::done;
           }};
 }

@@ -42,7 +42,7 @@ std::string event_json(const TracedEvent& event) {
 }
 
 Exit trace(const JobDefinition& definition, const Arguments& arguments) {
-  const bool as_json = arguments.choice("--format", {"table", "json"}) == "json";
+  const bool as_json = arguments.choice("--format") == "json";
   const auto text = [&](const char* flag) {
     return arguments.has(flag) ? arguments.text(flag) : "";
   };
@@ -81,7 +81,8 @@ Command trace_command(std::vector<Parameter> parameters, DefineJob define) {
       {"--where", "SQL", "A condition on the fields of a source"},
       {"--contains", "TEXT", "Text in the record's bytes, which finds malformed ones too"},
       {"--limit", "N", message("The most events to show (default: {})", kEventsShown)},
-      {"--format", "FORMAT", "table (default), or json for one event a line"},
+      with_choices({"--format", "FORMAT", "table (default), or json for one event a line"},
+                   {"table", "json"}),
       runs_flag()};
   flags.append_range(resource_flags());
   return job_command(

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include <arrow/util/io_util.h>
+
 #include "base/text.h"
+#include "engine/local_runner.h"
+#include "host/status.h"
 #include "replay/rebuild.h"
 
 namespace millrace {
@@ -11,7 +15,7 @@ namespace {
 /// Looks at rows in encode(), which comes in the order of the steps, and keeps nothing.
 class Tap final : public Sink, public Destination {
  public:
-  explicit Tap(std::function<void(const Batch&)> look, bool can_reject = false)
+  explicit Tap(Look look, bool can_reject = false)
       : look_(std::move(look)), can_reject_(can_reject) {}
 
   bool has_key() const override { return true; }
@@ -28,16 +32,16 @@ class Tap final : public Sink, public Destination {
   std::vector<CommitCount> commit(std::span<const Committable> /*epochs*/) override { return {}; }
 
  private:
-  std::function<void(const Batch&)> look_;
+  Look look_;
   bool can_reject_;
 };
 
-void copy_step(Graph& graph, StepId id, const ArchivedRuns& archive, Graph& copy) {
+void copy_step(Graph& graph, StepId id, const Taps& taps, Graph& copy) {
   const Step& step = graph.steps()[id];
   if (const auto* read = std::get_if<Step::Read>(&step.work)) {
     // Only afterwards is it replaced, so that the step keeps the shape of the live source.
     copy.read(step.name, step.type, std::move(graph.source_of(id)), read->event_time);
-    copy.source_of(id) = raw_events_of(std::move(copy.source_of(id)), step.name, archive);
+    copy.source_of(id) = taps.stand_in(std::move(copy.source_of(id)), step);
   } else if (const auto* transform = std::get_if<Transform>(&step.work)) {
     copy.apply(step.name, step.type, step.inputs, *transform);
   } else {
@@ -47,9 +51,7 @@ void copy_step(Graph& graph, StepId id, const ArchivedRuns& archive, Graph& copy
   }
 }
 
-}  // namespace
-
-Graph tapped_graph(Graph& graph, const ArchivedRuns& archive, Witness& witness) {
+Graph tapped_graph(Graph& graph, const Taps& taps) {
   const std::vector<Stream>& letters = graph.steps().back().inputs;
   Graph copy;
   std::vector<Stream> streams;
@@ -57,7 +59,7 @@ Graph tapped_graph(Graph& graph, const ArchivedRuns& archive, Witness& witness) 
     const Step& step = graph.steps()[id];
     // Those steps come last, so leaving them out changes no other's id.
     if (sink_as<Recorder>(step) != nullptr) continue;
-    copy_step(graph, id, archive, copy);
+    copy_step(graph, id, taps, copy);
     for (int port = 0; port < std::ssize(step.outputs); ++port) {
       if (std::ranges::contains(letters, Stream{id, port})) continue;
       if (port >= std::ssize(copy.steps()[id].outputs)) {
@@ -70,11 +72,22 @@ Graph tapped_graph(Graph& graph, const ArchivedRuns& archive, Witness& witness) 
   }
   for (const Stream stream : streams) {
     copy.write(message("tap {}.{}", stream.step, stream.port), "Tap", {stream},
-               std::make_unique<Tap>(std::bind_front(&Witness::see, &witness, stream)));
+               std::make_unique<Tap>(taps.look_at(stream)));
   }
-  copy.write_dead_letters(
-      "Tap", std::make_unique<Tap>(std::bind_front(&Witness::see_dead_letters, &witness)));
+  copy.write_dead_letters("Tap", std::make_unique<Tap>(taps.dead_letters));
   return copy;
+}
+
+}  // namespace
+
+Ledger run_tapped(Graph& graph, JobOptions options, const Taps& taps) {
+  const Graph tapped = tapped_graph(graph, taps);
+  const auto scratch = must(arrow::internal::TemporaryDir::Make("millrace-trace-"));
+  options.state_folder = scratch->path().ToString();
+  options.checkpoint_interval = std::chrono::hours(24);
+  options.catch_up = true;
+  options.keep_going = true;
+  return LocalRunner(tapped, options).run().ledger;
 }
 
 }  // namespace millrace

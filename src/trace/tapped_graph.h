@@ -1,14 +1,26 @@
 #pragma once
 
+#include <functional>
+
+#include "engine/job_options.h"
+#include "engine/ledger.h"
 #include "graph/graph.h"
-#include "trace/raw_events.h"
-#include "trace/witness.h"
 
 namespace millrace {
 
-/// The steps of `graph` under the same ids, reading its raw events and writing nothing, and after
-/// them a sink on each stream that shows its rows to the witness. It takes the sources out of
-/// `graph`, and the witness must outlive it.
-Graph tapped_graph(Graph& graph, const ArchivedRuns& archive, Witness& witness);
+/// Called on any of the job's threads.
+using Look = std::function<void(const Batch&)>;
+
+struct Taps {
+  /// Gives what to read in place of a step's source. It must end.
+  std::function<std::unique_ptr<Source>(std::unique_ptr<Source>, const Step&)> stand_in;
+  /// Asked once for each stream, in the order of the steps.
+  std::function<Look(Stream)> look_at;
+  Look dead_letters;
+};
+
+/// Runs the steps of `graph` from empty state in a temporary folder, with no sink but the taps. It
+/// takes the sources out of `graph`. The steps keep their ids in the ledger, and the taps follow.
+Ledger run_tapped(Graph& graph, JobOptions options, const Taps& taps);
 
 }  // namespace millrace

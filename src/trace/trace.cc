@@ -1,9 +1,5 @@
 #include "trace/trace.h"
 
-#include <arrow/util/io_util.h>
-
-#include "engine/local_runner.h"
-#include "host/status.h"
 #include "trace/tapped_graph.h"
 
 namespace millrace {
@@ -11,13 +7,14 @@ namespace millrace {
 Trace trace_events(Graph graph, JobOptions options, const ArchivedRuns& archive,
                    const TraceQuery& query) {
   Witness witness(graph, query);
-  const Graph tapped = tapped_graph(graph, archive, witness);
-  const auto scratch = must(arrow::internal::TemporaryDir::Make("millrace-trace-"));
-  options.state_folder = scratch->path().ToString();
-  options.checkpoint_interval = std::chrono::hours(24);
-  options.catch_up = true;
-  options.keep_going = true;
-  const Ledger ledger = LocalRunner(tapped, options).run().ledger;
+  const Taps taps{
+      .stand_in =
+          [&](std::unique_ptr<Source> source, const Step& step) {
+            return raw_events_of(std::move(source), step.name, archive);
+          },
+      .look_at = [&](Stream stream) { return std::bind_front(&Witness::see, &witness, stream); },
+      .dead_letters = std::bind_front(&Witness::see_dead_letters, &witness)};
+  const Ledger ledger = run_tapped(graph, std::move(options), taps);
 
   Trace trace{.matches = witness.matches(), .records = ledger.read()};
   for (const Ledger::Line& line : ledger.lines) {

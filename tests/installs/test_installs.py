@@ -23,7 +23,8 @@ HIDE = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; shift; e
 def elsewhere(*command, cwd, hidden=(ROOT, TOOLS), **variables):
     """Runs a command where the hidden folders are empty, and with little in its environment."""
     unshare = ("unshare", "--map-root-user", "--mount", "sh", "-ec", HIDE, "sh", *hidden, "--")
-    bare = {"PATH": os.defpath, "HOME": Path.home(), "XDG_CACHE_HOME": CACHE.parent}
+    path = f"{os.defpath}{os.pathsep}{Path(installer()).parent}"
+    bare = {"PATH": path, "HOME": Path.home(), "XDG_CACHE_HOME": CACHE.parent}
     return run(*unshare, *command, cwd=cwd, env=bare | variables)
 
 
@@ -133,6 +134,12 @@ def test_the_checkout_and_the_tools_are_hidden(tmp_path):
 
 def test_it_runs_the_cricket_job(work, installed, expected):
     assert cricket_tables(work, lambda *words: installed.call(work, *words)) == expected
+
+
+@pytest.mark.parametrize("installed", ["tarball", "conda"], indirect=True)
+def test_it_runs_the_cricket_job_on_flink(work, installed, expected):
+    flags = ("--runner", "flink", "--parallelism", 2)
+    assert cricket_tables(work, lambda *words: installed.call(work, *words), *flags) == expected
 
 
 def test_it_loads_a_connector_and_knows_time_zones(work, installed, postgres):

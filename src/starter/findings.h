@@ -1,0 +1,24 @@
+#pragma once
+
+#include "starter/roles.h"
+#include "starter/spellings.h"
+
+namespace millrace {
+
+/// All that a first pipeline takes from a sample.
+struct Findings {
+  /// Throws PipelineError.
+  explicit Findings(const std::string& path) : sample(read_sample(path)) {
+    doubts = settle_spellings(sample);
+    declare_epoch_times(sample);
+    event_time = guess_event_time(sample);
+    id = guess_id(sample);
+  }
+
+  Sample sample;
+  Doubts doubts;
+  std::optional<TimeGuess> event_time;
+  std::optional<IdGuess> id;
+};
+
+}  // namespace millrace

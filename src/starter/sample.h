@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "formats/read_options.h"
+
+namespace millrace {
+
+/// The first records of some files, as a pipeline would read them.
+struct Sample {
+  std::string path;
+  /// Its schema is set.
+  ReadOptions read;
+  ColumnsPtr rows;
+  /// Records that did not become rows.
+  std::int64_t failures = 0;
+  std::string first_failure;
+  /// The files hold no more than this.
+  bool is_whole = true;
+};
+
+/// `read`, with the schema that holds the sample's values under it. A source infers from less, and
+/// does not tell which fields are JSON. Throws PipelineError.
+ReadOptions with_inferred_schema(const std::string& path, ReadOptions read);
+
+Sample read_sample(const std::string& path, const ReadOptions& read);
+
+/// Tells the format by the content. Throws PipelineError.
+Sample read_sample(const std::string& path);
+
+}  // namespace millrace
