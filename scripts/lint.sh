@@ -24,7 +24,7 @@ mkdir -p "$MILLRACE_CACHE/lint"
 matching '\.(h|cc)$' | xargs -r clang-format --dry-run --Werror
 matching '\.py$' | xargs -r ruff format --quiet --check
 matching '\.py$' | xargs -r ruff check --quiet
-matching '^(scripts|bench|packaging)/.*\.py$' | xargs -r mypy --strict --no-error-summary
+matching '^(scripts|bench|packaging|src)/.*\.py$' | xargs -r mypy --strict --no-error-summary
 
 cmake --build build --target build.ninja >/dev/null
 WANTED=$(matching '\.(h|cc)$')

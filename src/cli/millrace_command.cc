@@ -1,5 +1,6 @@
 #include "cli/millrace_command.h"
 
+#include "cli/beam_flags.h"
 #include "cli/completions_command.h"
 #include "cli/generate_command.h"
 #include "cli/init_command.h"
@@ -13,23 +14,38 @@
 #include "cli/trace_command.h"
 #include "host/disk.h"
 #include "yaml/pipeline_file.h"
+#include "yaml/templates.h"
 
 namespace millrace {
 namespace {
 
 VariableValues variables_of(const Arguments& arguments) {
-  VariableValues values;
+  VariableValues values =
+      arguments.parsed("--jinja-variables", variables_in_json).value_or(VariableValues{});
   for (const std::string& assignment : arguments.texts("--var")) {
     const std::size_t equals = assignment.find('=');
     // The text is not quoted back, as it may be a secret.
     if (equals == 0 || equals == std::string::npos) throw PipelineError("--var takes NAME=VALUE.");
-    values[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    values[assignment.substr(0, equals)] = {assignment.substr(equals + 1)};
   }
   return values;
 }
 
+std::vector<Parameter> with_pipeline_flags(Parameter file) {
+  return {
+      std::move(file),
+      {"--var", "NAME=VALUE", "The value of {{ NAME }} in the pipeline",
+       Parameter::Count::repeated},
+      {"--jinja-variables", "JSON", "Several variables, as an object"},
+      {"--job-name", "NAME", "Names the job, and so its state folder (default: the file's name)"},
+      {"--project", "ID", "The Google Cloud project of tables that name none"}};
+}
+
 PipelineFile load_pipeline(const std::string& path, const Arguments& arguments) {
-  PipelineFile file(path, variables_of(arguments));
+  const auto option = [&](const std::string& flag) {
+    return arguments.has(flag) ? Config::of_text(arguments.text(flag), flag) : Config();
+  };
+  PipelineFile file(path, variables_of(arguments), {option("--job-name"), option("--project")});
   file.refuse_unused_variables();
   return file;
 }
@@ -56,19 +72,26 @@ JobDefinition define_job(const Catalogue& catalogue, const Arguments& arguments)
             .locate = std::bind_front(&PipelineFile::locate, file),
             .archive = file.archive()};
   }
+  if (arguments.has("--job-name")) return {.name = arguments.text("--job-name")};
   return {.name = arguments.has("--state") ? "" : only_job()};
 }
 
 }  // namespace
 
 int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) {
-  const Parameter variable{"--var", "NAME=VALUE", "The value of {{ NAME }} in the pipeline",
-                           Parameter::Count::repeated};
-  const std::vector<Parameter> pipeline{
-      {"PIPELINE", "", "A Beam YAML file", Parameter::Count::required}, variable};
-  const std::vector<Parameter> any_job{
-      {"--pipeline", "FILE", "The job's pipeline (default: the one job that has run here)"},
-      variable};
+  std::vector<std::string> words;
+  const int refused = exit_status_of([&] {
+    words = translate_beam_flags({argv + 1, argv + argc});
+    return Exit::done;
+  });
+  if (refused != 0) return refused;
+  std::vector<const char*> line{argv[0]};
+  for (const std::string& word : words) line.push_back(word.c_str());
+
+  const std::vector<Parameter> pipeline =
+      with_pipeline_flags({"PIPELINE", "", "A Beam YAML file", Parameter::Count::required});
+  const std::vector<Parameter> any_job = with_pipeline_flags(
+      {"--pipeline", "FILE", "The job's pipeline (default: the one job that has run here)"});
   const DefineJob define = std::bind_front(define_job, std::cref(catalogue));
   const Command test{"test", "Run a pipeline's tests", pipeline, [&](const Arguments& arguments) {
                        return run_tests(load_pipeline(arguments.text("PIPELINE"), arguments),
@@ -90,7 +113,7 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
   commands.push_back(completions_command(commands));
   return run_command_line(
       {"millrace", "Takes events to warehouse tables exactly once, with Apache Beam's model."},
-      commands, argc, argv);
+      commands, static_cast<int>(line.size()), line.data());
 }
 
 }  // namespace millrace

@@ -31,7 +31,7 @@ Node add_deduplicate(Node input, const Fields& key, std::optional<Duration> with
 
 Node add_assign_timestamps(Node input, const Field& time) {
   return apply_to(input, "AssignTimestamps", [&](const Shape& shape) {
-    return plan_assign_timestamps(shape, sql::quote_name(time.name));
+    return plan_assign_timestamps(shape, {shape.schema, {sql::quote_name(time.name)}});
   });
 }
 

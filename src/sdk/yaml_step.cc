@@ -44,6 +44,7 @@ Node add_yaml_step(Builder& builder, std::optional<Node> input, const std::strin
   const Config parsed = parse(type, config);
   step.check(parsed);
   if (const Config errors = parsed["error_handling"]) errors.fail("use errors() instead.");
+  if (const Config schema = parsed["output_schema"]) schema.fail("add a ValidateWithSchema step.");
   if (step.is_source() == input.has_value()) {
     throw PipelineError(message("{} {} begin a pipeline.", type, input ? "must" : "cannot"));
   }

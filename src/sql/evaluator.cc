@@ -126,6 +126,7 @@ Evaluator::Evaluator(Evaluator&&) noexcept = default;
 Evaluator::~Evaluator() = default;
 
 Evaluated Evaluator::evaluate(const Batch& batch) {
+  if (plan_->foreign) return plan_->foreign(batch);
   Evaluated evaluated;
   for (const auto& expression : plan_->expressions) {
     evaluated.values.push_back(

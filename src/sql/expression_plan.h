@@ -26,6 +26,8 @@ struct Expressions::Plan {
   std::vector<int> visible;
   /// Those columns, then kRowColumn.
   SchemaPtr table;
+  /// If set, it computes them all. See Foreign.
+  std::function<Evaluated(const Batch&)> foreign;
 };
 
 }  // namespace millrace::sql

@@ -137,6 +137,19 @@ Expressions::Expressions(const SchemaPtr& input, const std::vector<std::string>&
   plan_ = std::move(plan);
 }
 
+Expressions::Expressions(Foreign foreign) {
+  auto plan = std::make_shared<Plan>();
+  for (const auto& [text, type] : std::views::zip(foreign.texts, foreign.types)) {
+    plan->expressions.push_back({text, type});
+  }
+  plan->foreign = std::move(foreign.evaluate);
+  plan_ = std::move(plan);
+}
+
+const std::string& Expressions::text(std::size_t index) const {
+  return plan_->expressions[index].text;
+}
+
 const TypePtr& Expressions::type(std::size_t index) const { return plan_->expressions[index].type; }
 
 void Expressions::require_conditions(std::string_view role) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -30,6 +31,16 @@ class Expressions {
   /// Throws PipelineError, whose culprit is the expression at fault.
   Expressions(const SchemaPtr& input, const std::vector<std::string>& texts);
 
+  /// Expressions in another language, which brings its own way to compute them.
+  struct Foreign {
+    std::vector<std::string> texts;
+    std::vector<TypePtr> types;
+    /// All threads call it at once.
+    std::function<Evaluated(const Batch&)> evaluate;
+  };
+  explicit Expressions(Foreign foreign);
+
+  const std::string& text(std::size_t index) const;
   const TypePtr& type(std::size_t index) const;
   /// Throws PipelineError unless each gives true or false. `role` opens the message: "a check".
   void require_conditions(std::string_view role) const;

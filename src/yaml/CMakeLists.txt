@@ -6,7 +6,7 @@ millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
   bigquery postgres
 
   # Transforms
-  lookup operators
+  lookup operators python
 
   # Sinks
   duckdb files

@@ -1,10 +1,12 @@
 #include "yaml/assembler.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "base/invariant.h"
 #include "base/text.h"
+#include "operators/checks/assertions.h"
 #include "operators/grouping/partial_panes.h"
 #include "operators/rows/unread.h"
 
@@ -47,14 +49,13 @@ Config windowing_after(const Outline& source) {
 }
 
 std::string error_output_name(const Config& error_handling, const Streams& outputs) {
+  constexpr auto kBeamKeys = std::to_array<std::string_view>(
+      {"threshold_windowing", "timeout", "use_subprocess", "main_tag", "partial", "exc_class"});
   for (const Config::Entry& entry : error_handling.entries()) {
-    if (!entry.key.starts_with("threshold")) continue;
-    entry.place.fail(
-        message("Millrace lacks Beam's `{}`. A job stops by itself when nearly every "
-                "record fails.",
-                entry.key));
+    if (!std::ranges::contains(kBeamKeys, entry.key)) continue;
+    entry.place.fail(message("Millrace lacks Beam's `{}`. Remove it.", entry.key));
   }
-  error_handling.allow_keys({"output"});
+  error_handling.allow_keys({"output", "threshold"});
   const Config output = error_handling["output"];
   if (output.text().empty() || find_named(outputs, output.text()) != nullptr) {
     output.fail(message("the step has an output `{}` already.", output.text()));
@@ -75,6 +76,7 @@ Assembler::Assembler(const Catalogue& catalogue, Graph& graph, Mocks mocks)
 void Assembler::build_all(const Outline& root) {
   build_children(root);
   account_for_unread(root);
+  add_thresholds(root);
 }
 
 void Assembler::build_children(const Outline& group) {
@@ -89,6 +91,10 @@ Stream Assembler::output(const Outline::Reference& reference, const Config& plac
   const Outline& step = *reference.step;
   const Streams& all = outputs(step);
   if (const Named* found = find_named(all, reference.port)) return found->stream;
+  // Beam's names for a main output.
+  const bool is_main =
+      reference.port == "good" || reference.port == "output" || reference.port == "out";
+  if (const Named* found = find_named(all, ""); found != nullptr && is_main) return found->stream;
   if (all.empty()) {
     place.fail(message("`{}` {}, so it has no output to read.", step.path,
                        step.type != nullptr   ? "is a sink"
@@ -232,7 +238,43 @@ Streams Assembler::build(const Outline& step) {
     const std::string name = error_output_name(error_handling, made);
     made.push_back({name, graph_.handle_errors(id, name)});
   }
+  if (config["output_schema"]) check_output(step, made);
   return made;
+}
+
+void Assembler::check_output(const Outline& step, Streams& made) {
+  const Config schema = step.spec["config"]["output_schema"];
+  if (made.empty() || !made.front().name.empty()) {
+    schema.fail("this step has no main output. Put a ValidateWithSchema after the one you mean.");
+  }
+  const StepType* type = catalogue_.find("ValidateWithSchema");
+  invariant(type != nullptr, "the catalogue has ValidateWithSchema");
+  const StepId check = schema.blame([&] {
+    return add(*type, helper_name(step, type->name, ""), Config().with("schema", schema),
+               {made.front()});
+  });
+  made.front().stream = {check};
+  if (!step.spec["config"]["error_handling"]) return;
+  Named& errors = made.back();
+  errors.stream = flatten(step, errors.name,
+                          {errors, {"output_schema", graph_.handle_errors(check, errors.name)}});
+}
+
+void Assembler::add_thresholds(const Outline& step) {
+  for (const auto& child : step.children) add_thresholds(*child);
+  const Config threshold = step.spec["config"]["error_handling"]["threshold"];
+  if (!threshold) return;
+  const double fraction = threshold.number();
+  if (fraction < 0 || fraction > 1) threshold.fail("`threshold` is a fraction, from 0 to 1.");
+  // A source's records are those that leave it by either output.
+  std::vector<Stream> counted{outputs(step).back().stream};
+  for (const Named& rows : step.type->is_source() ? outputs(step) : inputs(step)) {
+    counted.push_back(rows.stream);
+  }
+  threshold.blame([&] {
+    graph_.apply(helper_name(step, "Threshold", ""), "Threshold", counted,
+                 plan_error_threshold(step.path, fraction, graph_.bounded()));
+  });
 }
 
 StepId Assembler::add(const StepType& type, const std::string& name, const Config& config,

@@ -51,6 +51,9 @@ class Assembler {
                 const Config& windowing);
   StepId add(const StepType& type, const std::string& name, const Config& config,
              const Streams& inputs);
+  /// Applies an `output_schema`, whose failures join the step's own.
+  void check_output(const Outline& step, Streams& made);
+  void add_thresholds(const Outline& step);
   void account_for_unread(const Outline& step);
 
   const Catalogue& catalogue_;

@@ -21,14 +21,10 @@ constexpr std::string_view kWriteCpp = "Write the step in C++ and add it to your
 /// Beam's transforms, so that one we lack is not taken for a typo.
 constexpr auto kBeamTransforms = std::to_array<Lack>({
     {"AnomalyDetection", kWriteCpp},
-    {"AssertEqual", "Put the expected rows under `tests:`."},
     {"Enrichment", "Use Join."},
-    {"LogForTesting", "Use WriteToJson with `path: \"-\"`."},
     {"MLTransform", kWriteCpp},
     {"PyTransform", kWriteCpp},
     {"RunInference", kWriteCpp},
-    {"StripErrorMetadata", "Take the fields of `element` with MapToFields."},
-    {"ValidateWithSchema", "Give the source a `schema`, or use Validate."},
 });
 
 constexpr auto kBeamSystems = std::to_array<std::string_view>(
@@ -101,8 +97,10 @@ void Catalogue::add(StepType type) {
     type.lacks.emplace_back("error_handling", "Send failures to the pipeline's `dead_letters`.");
   } else {
     offer({"error_handling", Option::Type::map,
-           "`{output: NAME}` sends the step's dead letters to the output `Step.NAME`."});
-    type.lacks.emplace_back("output_schema", "Check rows with Validate.");
+           "`{output: NAME}` sends the step's dead letters to the output `Step.NAME`. With "
+           "`threshold: 0.1`, the job fails if more than a tenth of the rows do."});
+    offer({"output_schema", Option::Type::map,
+           "A JSON Schema. A row of the output that breaks it is a dead letter."});
   }
   types_.push_back(std::move(type));
 }

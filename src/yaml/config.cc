@@ -4,12 +4,14 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include <arrow/util/value_parsing.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "data/json_text.h"
+#include "host/log.h"
 #include "yaml/variables.h"
 #include "yaml/yaml_node.h"
 
@@ -96,6 +98,11 @@ std::string quoted(std::string_view key) { return message("`{}`", key); }
 Config::Config(std::shared_ptr<const YamlNode> node, std::string label)
     : node_(std::move(node)), label_(std::move(label)) {}
 
+Config Config::of_text(std::string text, std::string label) {
+  return {std::make_shared<YamlNode>(YamlNode{.form = Form::scalar, .text = std::move(text)}),
+          std::move(label)};
+}
+
 Config::operator bool() const { return node_ && node_->form != Form::null; }
 bool Config::is_scalar() const { return node_ && node_->form == Form::scalar; }
 bool Config::is_list() const { return node_ && node_->form == Form::list; }
@@ -140,7 +147,27 @@ std::vector<std::string> Config::texts() const {
 }
 
 std::string Config::sql() const {
-  return blame([&] { return as_sql(scalar("SQL")); });
+  scalar("SQL");
+  return blame([&] { return as_sql(pieces()); });
+}
+
+std::vector<std::string> Config::pieces() const {
+  const YamlNode& node = scalar("text");
+  std::vector<std::string> pieces;
+  std::size_t done = 0;
+  for (const auto [start, size] : node.fillings) {
+    pieces.push_back(node.text.substr(done, start - done));
+    pieces.push_back(node.text.substr(start, size));
+    done = start + size;
+  }
+  pieces.push_back(node.text.substr(done));
+  return pieces;
+}
+
+bool Config::has_variables() const {
+  if (is_map()) return std::ranges::any_of(entries(), &Config::has_variables, &Entry::value);
+  if (is_list()) return std::ranges::any_of(items(), &Config::has_variables);
+  return is_scalar() && (!node_->fillings.empty() || !node_->unset_variable.empty());
 }
 
 std::int64_t Config::integer() const {
@@ -219,6 +246,14 @@ void Config::allow_keys(const std::vector<std::string>& keys) const {
 void Config::fail(std::string_view problem, std::string_view culprit) const {
   if (!node_ || !node_->file) throw PipelineError(std::string(problem), std::string(culprit));
   node_->fail(problem, culprit);
+}
+
+void Config::note(std::string_view remark) const {
+  // A pipeline is built again for each of its tests.
+  thread_local std::set<std::string> made;
+  const std::string place = node_ && node_->file ? node_->file->place(node_->offset) + ": " : "";
+  const auto [text, is_new] = made.insert(message("note: {}{}", place, remark));
+  if (is_new) notice(*text);
 }
 
 Config Config::with(const std::string& key, const Config& value) const {

@@ -39,6 +39,9 @@ class Config {
   /// `label` is what messages call it: usually its key.
   Config(std::shared_ptr<const YamlNode> node, std::string label);
 
+  /// Text from outside any file, such as a flag's value.
+  static Config of_text(std::string text, std::string label);
+
   explicit operator bool() const;
   bool is_scalar() const;
   bool is_list() const;
@@ -59,6 +62,10 @@ class Config {
   /// An expression or a query. Unlike text(), it keeps each variable's value from being read as
   /// SQL: inside quotes it is escaped, and outside them it is quoted unless a number or a boolean.
   std::string sql() const;
+  /// The text as it was written and the variables' values in it, by turns, starting with the first.
+  std::vector<std::string> pieces() const;
+  /// Whether a variable is used anywhere inside it.
+  bool has_variables() const;
   std::int64_t integer() const;
   std::int64_t integer_between(std::int64_t least, std::int64_t most) const;
   double number() const;
@@ -96,6 +103,9 @@ class Config {
   /// Refuses the pipeline, showing this value's file, line and text. If `culprit` is written
   /// somewhere inside the value, it shows that place instead.
   [[noreturn]] void fail(std::string_view problem, std::string_view culprit = {}) const;
+
+  /// Tells the user something about this value, with its file and line, once.
+  void note(std::string_view remark) const;
 
   /// Calls `work`, and gives any PipelineError that it throws a place inside this value. The
   /// loader does this around each whole step.

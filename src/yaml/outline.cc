@@ -10,6 +10,7 @@ namespace millrace {
 namespace {
 
 constexpr int kMaxSteps = 1000;
+constexpr int kMaxOpenProviders = 16;
 
 bool is_group(std::string_view type) { return type == "chain" || type == "composite"; }
 
@@ -21,14 +22,37 @@ std::string type_of(const Config& spec) {
   return spec["type"].text();
 }
 
+void attend_to_beam_keys(const Config& step) {
+  if (const Config providers = step["providers"]) {
+    providers.fail("`providers` belongs at the top of the file, beside `pipeline`.");
+  }
+  if (const Config hints = step["resource_hints"]) {
+    hints.note("`resource_hints` has no effect here: --threads and --memory size a job.");
+  }
+}
+
+bool is_fed(const Outline& step) {
+  return step.spec["input"] || step.previous != nullptr || (step.linked && is_fed(*step.parent));
+}
+
+/// As in Beam, a composite that has an input, and whose steps name none, is a chain.
+bool is_implied_chain(const Outline& composite) {
+  const auto names_input = [](const Config& step) { return static_cast<bool>(step["input"]); };
+  return is_fed(composite) &&
+         std::ranges::none_of(composite.spec["transforms"].items(), names_input) &&
+         !composite.spec["source"] && !names_input(composite.spec["sink"]);
+}
+
 class Outliner {
  public:
-  explicit Outliner(const Catalogue& catalogue) : catalogue_(catalogue) {}
+  Outliner(const Catalogue& catalogue, const Providers& providers, Config project)
+      : catalogue_(catalogue), providers_(providers), project_(std::move(project)) {}
 
   void fill_group(Outline& group, bool is_chain) {
     const Config& spec = group.spec;
-    refuse_beam_keys(spec);
-    std::vector<std::string> keys{"type", "name", "source", "transforms", "sink", "windowing"};
+    attend_to_beam_keys(spec);
+    std::vector<std::string> keys{"type", "name",      "source",        "transforms",
+                                  "sink", "windowing", "resource_hints"};
     if (group.parent != nullptr) keys.insert(keys.end(), {"input", "output"});
     if (is_chain) keys.emplace_back("extra_transforms");
     spec.allow_keys(keys);
@@ -52,8 +76,8 @@ class Outliner {
     if (++steps_ > kMaxSteps) {
       spec.fail(message("a pipeline can have {} steps at most.", format_count(kMaxSteps)));
     }
-    return *group.children.emplace_back(
-        std::make_unique<Outline>(Outline{.spec = spec, .parent = &group}));
+    return *group.children.emplace_back(std::make_unique<Outline>(
+        Outline{.spec = spec, .written_type = type_of(spec), .parent = &group}));
   }
 
   /// A default name depends only on the unnamed steps of the same type before it, so that most
@@ -65,7 +89,7 @@ class Outliner {
       if (!name) continue;
       child->name = name.text();
       if (child->name.empty()) name.fail("a name cannot be empty.");
-      if (child->name == "dead_letters" || child->name == "input") {
+      if (child->name == "dead_letters" || (child->name == "input" && is_fed(group))) {
         name.fail(message("the name `{}` is reserved. Choose another.", child->name));
       }
       if (!taken.insert(child->name).second) {
@@ -74,7 +98,7 @@ class Outliner {
     }
     for (const auto& child : group.children) {
       if (child->name.empty()) {
-        const std::string type = type_of(child->spec);
+        const std::string& type = child->written_type;
         child->name = type;
         for (int n = 2; !taken.insert(child->name).second; ++n) {
           child->name = message("{}_{}", type, n);
@@ -91,22 +115,39 @@ class Outliner {
           "a step in a chain reads the one before it. Remove `input`, or move the step to the "
           "chain's `extra_transforms`.");
     }
-    if (const std::string type = type_of(spec); is_group(type)) {
-      fill_group(step, type == "chain");
-      return;
-    }
+    const std::string type = type_of(spec);
+    if (providers_.has(type)) return fill_provided(step);
+    if (is_group(type)) return fill_group(step, type == "chain" || is_implied_chain(step));
     step.type = &catalogue_.at(spec["type"]);
-    refuse_beam_keys(spec);
+    attend_to_beam_keys(spec);
     for (const Config::Entry& entry : spec.entries()) {
       if (entry.key != "type" && entry.key != "windowing" &&
           std::ranges::contains(step.type->options, entry.key, &Option::name)) {
         entry.place.fail(message("`{}` belongs inside the step's `config`.", entry.key));
       }
     }
-    spec.allow_keys({"type", "name", "input", "config", "windowing"});
+    spec.allow_keys({"type", "name", "input", "config", "windowing", "resource_hints"});
+    if (project_ && !spec["config"]["project"] &&
+        std::ranges::contains(step.type->options, "project", &Option::name)) {
+      step.spec = spec.with("config", spec["config"].with("project", project_));
+    }
+  }
+
+  void fill_provided(Outline& step) {
+    if (++open_providers_ > kMaxOpenProviders) {
+      step.spec["type"].fail(
+          message("`{}` is defined by itself, or through more than {} providers.",
+                  step.written_type, kMaxOpenProviders));
+    }
+    step.spec = providers_.expand(step.spec);
+    fill(step);
+    --open_providers_;
   }
 
   const Catalogue& catalogue_;
+  const Providers& providers_;
+  Config project_;
+  int open_providers_ = 0;
   int steps_ = 0;
 };
 
@@ -119,7 +160,7 @@ const Outline* find_child(const Outline& group, std::string_view name, const Con
     const bool has_name{child->spec["name"]};
     if (has_name && child->name == name) return child.get();
     if (child->name == name) numbered = child.get();
-    if (child->spec["type"].text() == name) (has_name ? named : unnamed).push_back(child.get());
+    if (child->written_type == name) (has_name ? named : unnamed).push_back(child.get());
   }
   const std::vector<const Outline*>& matches = unnamed.empty() ? named : unnamed;
   if (matches.size() > 1) {
@@ -141,11 +182,13 @@ const Outline* find_below(const Outline& group, std::string_view path, const Con
 
 }  // namespace
 
-std::unique_ptr<Outline> Outline::of_pipeline(const Config& pipeline, const Catalogue& catalogue) {
+std::unique_ptr<Outline> Outline::of_pipeline(const Config& pipeline, const Catalogue& catalogue,
+                                              const Providers& providers, const Config& project) {
   auto root = std::make_unique<Outline>(
       Outline{.spec = pipeline.is_list() ? Config().with("transforms", pipeline) : pipeline});
   const Config type = root->spec["type"];
-  Outliner(catalogue).fill_group(*root, type && type.choice({"chain", "composite"}) == 0);
+  Outliner(catalogue, providers, project)
+      .fill_group(*root, type && type.choice({"chain", "composite"}) == 0);
   return root;
 }
 
@@ -161,19 +204,6 @@ Outline::Reference Outline::find(const Config& reference, std::vector<std::strin
   reference.fail(message("there is no step `{}`{}. {}", step_name,
                          path.empty() ? "" : message(" in `{}`", path),
                          did_you_mean(step_name, others)));
-}
-
-void refuse_beam_keys(const Config& map) {
-  for (const Config::Entry& entry : map.entries()) {
-    if (entry.key == "providers") {
-      entry.place.fail(
-          "Millrace lacks Beam's `providers`. Write the step in C++ and add it to your own "
-          "program.");
-    }
-    if (entry.key == "resource_hints") {
-      entry.place.fail("Millrace lacks Beam's `resource_hints`. Use --threads and --memory.");
-    }
-  }
 }
 
 }  // namespace millrace

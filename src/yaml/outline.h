@@ -7,6 +7,7 @@
 
 #include "yaml/catalogue.h"
 #include "yaml/config.h"
+#include "yaml/providers.h"
 
 namespace millrace {
 
@@ -19,7 +20,9 @@ struct Outline {
     std::string port;
   };
 
+  /// For a type that a provider defines, what it stands for.
   Config spec;
+  std::string written_type;
   /// Its `name`, or else its type, with `_2`, `_3` and so on for later ones of that type.
   std::string name;
   /// With the names of the groups around it: "Overs/Combine". Empty for the root.
@@ -35,15 +38,14 @@ struct Outline {
   bool linked = false;
   const Outline* previous = nullptr;
 
-  /// Throws PipelineError. The catalogue must outlive the result.
-  static std::unique_ptr<Outline> of_pipeline(const Config& pipeline, const Catalogue& catalogue);
+  /// Throws PipelineError. The catalogue must outlive the result. `project` goes to each step that
+  /// takes one and names none.
+  static std::unique_ptr<Outline> of_pipeline(const Config& pipeline, const Catalogue& catalogue,
+                                              const Providers& providers, const Config& project);
 
   /// The step that `reference` names among the children, or deeper with slashes. `others` are
   /// further names to suggest if there is none.
   Reference find(const Config& reference, std::vector<std::string> others = {}) const;
 };
-
-/// Refuses any of Beam's `providers` and the like in `map`, by name.
-void refuse_beam_keys(const Config& map);
 
 }  // namespace millrace

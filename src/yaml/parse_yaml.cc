@@ -79,7 +79,7 @@ void refuse_usual_suspects(const YamlText& file) {
     }
     if (words.starts_with("{%")) {
       file.fail(start + indentation.size(), words.size(),
-                "Millrace has plain variables, `{{ name }}`, and no Jinja statements.");
+                "this is neither YAML nor the start of a Jinja statement.");
     }
     if (words.starts_with("```")) {
       file.fail(start, words.size(), "this Markdown fence is not YAML. Remove it.");
@@ -117,7 +117,8 @@ class TreeBuilder final : public YAML::EventHandler {
     node->text = value;
     node->plain = tag == "?";
     if (expects_key() && Variables::is_masked(value)) {
-      node->fail("a variable can stand for a value, but not for a key.");
+      node->fail(
+          "a variable can stand for a value, but not for a key, unless it is marked `| safe`.");
     }
     variables_.fill(*node);
     const std::int64_t bytes = kBytesPerNode + std::ssize(node->text);
@@ -182,7 +183,7 @@ class TreeBuilder final : public YAML::EventHandler {
             YAML::EmitterStyle::value style) {
     if (expects_key()) {
       refuse_usual_suspects(*file_);
-      node->fail("a key must be text. A variable is written `{{ name }}`, with no Jinja filter.");
+      node->fail("a key must be text. A variable is written `{{ name }}`.");
     }
     check_depth(*node, 1);
     open_.push_back({std::move(node), anchor, style == YAML::EmitterStyle::Block});
@@ -297,7 +298,7 @@ std::shared_ptr<const YamlText> read_yaml_text(const std::string& path) {
 
 Config parse_yaml(const std::shared_ptr<const YamlText>& file, Variables& variables) {
   // yaml-cpp takes a file that ends with a newline for the end of an open quote.
-  std::istringstream masked(Variables::mask(file->content) + "\n#");
+  std::istringstream masked(variables.mask(file->content) + "\n#");
   TreeBuilder builder(file, variables);
   try {
     YAML::Parser parser(masked);
@@ -309,6 +310,11 @@ Config parse_yaml(const std::shared_ptr<const YamlText>& file, Variables& variab
     file->fail(error.mark.pos, 1, message("this is not valid YAML: {}", explain(error.msg)));
   }
   return {builder.root(), "the file"};
+}
+
+Config parse_plain_yaml(const std::shared_ptr<const YamlText>& file) {
+  Variables none({}, Variables::Others::left_alone);
+  return parse_yaml(file, none);
 }
 
 }  // namespace millrace

@@ -13,5 +13,7 @@ std::shared_ptr<const YamlText> read_yaml_text(const std::string& path);
 
 /// The file's one document. Throws PipelineError.
 Config parse_yaml(const std::shared_ptr<const YamlText>& file, Variables& variables);
+/// The same, with any `{{ name }}` left as it is.
+Config parse_plain_yaml(const std::shared_ptr<const YamlText>& file);
 
 }  // namespace millrace

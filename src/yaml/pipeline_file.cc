@@ -3,9 +3,10 @@
 #include "base/text.h"
 #include "data/dead_letters.h"
 #include "data/json_text.h"
+#include "host/disk.h"
 #include "yaml/assembler.h"
-#include "yaml/outline.h"
 #include "yaml/parse_yaml.h"
+#include "yaml/templates.h"
 
 namespace millrace {
 namespace {
@@ -29,39 +30,48 @@ void add_dead_letter_sink(const Config& spec, const Catalogue& catalogue, Graph&
 
 }  // namespace
 
-PipelineFile::PipelineFile(const std::string& path, const VariableValues& values)
-    : text_(read_yaml_text(path)), variables_(values), root_(parse_yaml(text_, variables_)) {
+PipelineFile::PipelineFile(const std::string& path, const VariableValues& values,
+                           const PipelineOptions& flags)
+    : path_(path), text_(read_yaml_text(path)), variables_(values) {
+  if (is_template(text_->content, values)) {
+    Rendered rendered = render_template(*text_, folder_of(path), values);
+    for (const std::string& name : rendered.unused) note_unused_variable(path, name);
+    text_ = std::move(rendered.text);
+    variables_ = std::move(rendered.variables);
+  }
+  root_ = parse_yaml(text_, variables_);
   if (root_.is_map()) {
-    refuse_beam_keys(root_);
-    root_.allow_keys({"pipeline", "dead_letters", "archive", "options", "tests"});
+    root_.allow_keys({"pipeline", "dead_letters", "archive", "options", "providers", "tests"});
   }
   if (!root_.is_map() || !root_["pipeline"]) {
     root_.fail("there is no pipeline here. A file has `pipeline:`, with `transforms:` under it.");
   }
-  for (const Config::Entry& option : root_["options"].entries()) {
-    if (option.key == "job_name") continue;
-    option.place.fail(
-        message("Millrace lacks the pipeline option `{}`. It has only `job_name`: "
-                "sources decide whether a job streams, and flags do the rest.",
-                option.key));
-  }
+  options_ = PipelineOptions::in(root_["options"]);
+  if (flags.job_name) options_.job_name = flags.job_name;
+  if (flags.project) options_.project = flags.project;
+  providers_ = Providers(root_["providers"], path);
 }
 
 std::string PipelineFile::job_name() const {
-  if (const Config name = root_["options"]["job_name"]) {
+  if (const Config name = options_.job_name) {
     const std::string text = name.text();
     if (text.empty() || text.starts_with('.') || text.contains('/')) {
       name.fail("`job_name` names a folder, so it cannot be empty, start with `.` or hold `/`.");
     }
     return text;
   }
-  const std::string file = text_->path.substr(text_->path.rfind('/') + 1);
+  const std::string file = path_.substr(path_.rfind('/') + 1);
   const std::size_t dot = file.rfind('.');
   return dot == 0 ? file : file.substr(0, dot);
 }
 
 std::string PipelineFile::identity() const {
-  return root_["pipeline"].json() + root_["dead_letters"].json();
+  return root_["pipeline"].json() + root_["dead_letters"].json() + providers_.identity() +
+         options_.project.text_or("");
+}
+
+std::unique_ptr<Outline> PipelineFile::outline(const Catalogue& catalogue) const {
+  return Outline::of_pipeline(root_["pipeline"], catalogue, providers_, options_.project);
 }
 
 ArchiveOptions PipelineFile::archive() const {
@@ -75,8 +85,7 @@ ArchiveOptions PipelineFile::archive() const {
 Graph PipelineFile::build(const Catalogue& catalogue) const {
   variables_.refuse_unset(*text_);
   Graph graph;
-  const auto outline = Outline::of_pipeline(root_["pipeline"], catalogue);
-  Assembler(catalogue, graph).build_all(*outline);
+  Assembler(catalogue, graph).build_all(*outline(catalogue));
   if (const Config sink = root_["dead_letters"]) add_dead_letter_sink(sink, catalogue, graph);
   return graph;
 }

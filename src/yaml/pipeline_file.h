@@ -5,8 +5,10 @@
 
 #include "graph/graph.h"
 #include "io/archive/archive_options.h"
+#include "yaml/beam_options.h"
 #include "yaml/catalogue.h"
 #include "yaml/config.h"
+#include "yaml/outline.h"
 #include "yaml/variables.h"
 
 namespace millrace {
@@ -14,7 +16,9 @@ namespace millrace {
 /// A Beam YAML file with its variables filled in. Every call throws PipelineError if it is wrong.
 class PipelineFile {
  public:
-  PipelineFile(const std::string& path, const VariableValues& values);
+  /// `flags` override the file's own `options`.
+  PipelineFile(const std::string& path, const VariableValues& values,
+               const PipelineOptions& flags = {});
 
   /// `options.job_name`, or else the file's name without its ending.
   std::string job_name() const;
@@ -33,12 +37,16 @@ class PipelineFile {
   /// For what is only found as a job starts, such as a glob that matches nothing.
   void locate(const PipelineError& error) const;
 
+  std::unique_ptr<Outline> outline(const Catalogue& catalogue) const;
   const Config& root() const { return root_; }
 
  private:
+  std::string path_;
   std::shared_ptr<const YamlText> text_;
   Variables variables_;
   Config root_;
+  PipelineOptions options_;
+  Providers providers_;
 };
 
 }  // namespace millrace

@@ -136,7 +136,7 @@ class TestBuilder {
 }  // namespace
 
 std::vector<PipelineTest> build_tests(const PipelineFile& file, const Catalogue& catalogue) {
-  const auto outline = Outline::of_pipeline(file.root()["pipeline"], catalogue);
+  const auto outline = file.outline(catalogue);
   std::vector<PipelineTest> tests;
   for (const Config& spec : file.root()["tests"].items()) {
     spec.allow_keys({"name", "mock_outputs", "mock_inputs", "allowed_sources", "expected_outputs",

@@ -11,6 +11,7 @@ void add_read_steps(Catalogue& catalogue);
 void add_mapping_steps(Catalogue& catalogue);
 void add_reshaping_steps(Catalogue& catalogue);
 void add_query_steps(Catalogue& catalogue);
+void add_check_steps(Catalogue& catalogue);
 
 // Steps with state
 void add_deduplicate_step(Catalogue& catalogue);
@@ -40,6 +41,7 @@ Catalogue Catalogue::standard() {
   add_mapping_steps(catalogue);
   add_reshaping_steps(catalogue);
   add_query_steps(catalogue);
+  add_check_steps(catalogue);
 
   // Steps with state
   add_deduplicate_step(catalogue);

@@ -7,6 +7,7 @@
 
 #include "base/letters.h"
 #include "base/text.h"
+#include "host/log.h"
 #include "millrace/errors.h"
 
 namespace millrace {
@@ -23,18 +24,6 @@ std::string_view leading_name(std::string_view text) {
 
 std::string_view after_spaces(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(' '), text.size()));
-}
-
-/// Whether it has a filter, a call or a member, as in `{{ name | upper }}`.
-bool has_jinja_expression(std::string_view text) {
-  for (std::size_t at = text.find("{{"); at != std::string_view::npos;
-       at = text.find("{{", at + 1)) {
-    const std::string_view inside = after_spaces(text.substr(at + 2));
-    const std::string_view name = leading_name(inside);
-    const std::string_view rest = after_spaces(inside.substr(name.size()));
-    if (!name.empty() && rest.substr(0, 1).find_first_of("|.(") == 0) return true;
-  }
-  return false;
 }
 
 bool is_sql_constant(std::string_view value) {
@@ -112,7 +101,7 @@ class SqlContext {
 
 }  // namespace
 
-std::string Variables::mask(std::string_view text) {
+std::string Variables::mask(std::string_view text) const {
   std::string masked(text);
   for (std::size_t at = text.find("{{"); at != std::string_view::npos;
        at = text.find("{{", at + 1)) {
@@ -120,6 +109,7 @@ std::string Variables::mask(std::string_view text) {
     const std::string_view name = leading_name(inside);
     const std::string_view rest = after_spaces(inside.substr(name.size()));
     if (name.empty() || !rest.starts_with("}}")) continue;
+    if (others_ == Others::left_alone && !values_.contains(std::string(name))) continue;
     const std::size_t size = text.size() - rest.size() + 2 - at;
     std::string word = kOpen + std::string(name);
     word.resize(size, kPad);
@@ -131,9 +121,6 @@ std::string Variables::mask(std::string_view text) {
 bool Variables::is_masked(std::string_view scalar) { return scalar.contains(kOpen); }
 
 void Variables::fill(YamlNode& scalar) {
-  if (has_jinja_expression(scalar.text)) {
-    scalar.fail("Millrace has plain variables, `{{ name }}`, and no Jinja expressions.", "{{");
-  }
   if (!is_masked(scalar.text)) return;
   const std::string masked = std::exchange(scalar.text, {});
   std::string_view rest = masked;
@@ -143,14 +130,16 @@ void Variables::fill(YamlNode& scalar) {
     rest.remove_prefix(std::min(rest.find_first_not_of(kPad, at + 1 + name.size()), rest.size()));
     used_.try_emplace(name, scalar.offset);
     if (const auto value = values_.find(name); value != values_.end()) {
-      scalar.fillings.push_back({scalar.text.size(), value->second.size()});
-      scalar.text += value->second;
+      const VariableValue& given = value->second;
+      scalar.fillings.push_back({scalar.text.size(), given.text.size()});
+      scalar.text += given.text;
+      // A number in JSON is a number here too.
+      scalar.plain &= !given.json.empty() && given.json == given.text;
     } else {
       scalar.unset_variable = name;
     }
   }
   scalar.text += rest;
-  scalar.plain = false;
 }
 
 void Variables::refuse_unset(const YamlText& file) const {
@@ -165,11 +154,17 @@ void Variables::refuse_unset(const YamlText& file) const {
 }
 
 void Variables::refuse_unused(const YamlText& file) const {
+  // A template's own variables are made as it renders, and some may end up in comments.
+  if (others_ == Others::left_alone) return;
   std::vector<std::string> names;
   names.reserve(used_.size());
   for (const auto& [name, offset] : used_) names.push_back(name);
   for (const auto& [name, value] : values_) {
     if (used_.contains(name)) continue;
+    if (!value.json.empty()) {
+      note_unused_variable(file.path, name);
+      continue;
+    }
     throw PipelineError(
         message("{} has no variable `{}`. {}", file.path, name, did_you_mean(name, names)));
   }
@@ -180,18 +175,18 @@ std::string unset_variables_message(const std::vector<std::string>& names) {
                  join(names, "=... --var "));
 }
 
-std::string as_sql(const YamlNode& scalar) {
-  const std::string_view text = scalar.text;
+std::string as_sql(const std::vector<std::string>& pieces) {
   SqlContext context;
   std::string sql;
-  std::size_t done = 0;
-  for (const auto [start, size] : scalar.fillings) {
-    const std::string_view written = text.substr(done, start - done);
-    context.read(written);
-    sql.append(written).append(context.spell(text.substr(start, size)));
-    done = start + size;
+  for (std::size_t at = 0; at + 1 < pieces.size(); at += 2) {
+    context.read(pieces[at]);
+    sql.append(pieces[at]).append(context.spell(pieces[at + 1]));
   }
-  return sql.append(text.substr(done));
+  return sql.append(pieces.back());
+}
+
+void note_unused_variable(const std::string& path, const std::string& name) {
+  notice(message("note: {} does not use the variable `{}`.", path, name));
 }
 
 }  // namespace millrace

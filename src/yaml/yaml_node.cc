@@ -37,6 +37,10 @@ const YamlNode* find_scalar(const YamlNode& node, const auto& matches) {
 
 }  // namespace
 
+std::string YamlText::place(std::size_t offset) const {
+  return message("{}:{}", path, 1 + std::ranges::count(content.substr(0, offset), '\n'));
+}
+
 void YamlText::fail(std::size_t offset, std::size_t width, std::string_view problem) const {
   constexpr std::size_t kReach = 100;
   const std::string_view all = content;

@@ -18,6 +18,8 @@ struct YamlText {
   std::string path;
   std::string content;
 
+  /// "pipeline.yaml:12".
+  std::string place(std::size_t offset) const;
   /// Throws a LocatedError that quotes the line at `offset` and underlines `width` bytes of it.
   [[noreturn]] void fail(std::size_t offset, std::size_t width, std::string_view problem) const;
 };

@@ -116,7 +116,7 @@ def test_error_handling_gets_the_typed_row(work):
         (step("MapToFields", drop=["runs"], fields={"n": "1"}), "append: true"),
         (step("MapToFields", append=True, drop=["rnus"]), "Did you mean `runs`?"),
         (step("MapToFields", fields={}), "no fields"),
-        (step("MapToFields", language="python", fields={"n": "runs"}), "language: sql"),
+        (step("MapToFields", language="javascript", fields={"n": "runs"}), "`sql` or `python`"),
         (step("MapToFields", fields={"n": {"callable": "lambda row: 1"}}), "SQL `expression`"),
         (step("Filter", keep="runs"), "must be true or false"),
         (step("Validate", rules=[]), "at least one"),

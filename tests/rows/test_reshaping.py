@@ -92,12 +92,21 @@ def test_flatten_matches_fields_by_name(work):
     assert work.rows("FROM out ORDER BY n") == [(1, {"x": 1}), (2, {"x": None}), (None, None)]
 
 
+def test_flatten_gives_null_for_a_field_that_an_input_lacks(work):
+    flatten(work, "r:STRUCT<y STRING>, z:BOOL", [{"r": {"y": "a"}, "z": True}, {}])
+    work.run()
+    assert work.rows("FROM out ORDER BY n, z") == [
+        (1, {"x": 1, "y": None}, None),
+        (None, {"x": None, "y": "a"}, True),
+        (None, None, None),
+    ]
+
+
 @pytest.mark.parametrize(
     ("schema", "said"),
     [
-        ("n:INT64", "lacks `r`"),
         ("n:STRING, r:STRUCT<x INT64>", "has `n` as STRING, not INT64"),
-        ("n:INT64, r:STRUCT<x INT64>, z:BOOL", "also has `z`"),
+        ("n:INT64, r:STRUCT<x DATE>", "has `r.x` as DATE, not INT64"),
     ],
 )
 def test_flatten_names_the_field_that_differs(work, schema, said):

@@ -108,3 +108,14 @@ def test_group_by_key_keeps_every_row_as_sessions_merge(work):
 def test_a_wrong_join_is_refused(work, config, words):
     joined(work, [source(work, name, []) for name in "ab"], step("Join", **config))
     assert words in work.refusal()
+
+
+def test_equalities_in_pairs_can_join_three_inputs_on_one_key(work):
+    names = ("a", "b", "c")
+    rows = {name: [{"k": 1, f"{name}_t": 0, f"{name}_id": 7}] for name in names}
+    pairs = [{"a": "k", "b": "k"}, {"a": "k", "c": "k"}]
+    join = step("Join", input={name: name for name in names}, equalities=pairs)
+    sources = [source(work, name, rows[name]) for name in names]
+    work.pipeline(*sources, join, to_table("result", input="Join"), chain=False)
+    work.run()
+    assert work.rows("SELECT k, a_id, b_id, c_id FROM result") == [(1, 7, 7, 7)]

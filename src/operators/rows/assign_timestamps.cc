@@ -6,7 +6,6 @@
 #include "graph/event_time_reader.h"
 #include "millrace/errors.h"
 #include "operators/rows/stateless.h"
-#include "sql/expressions.h"
 
 namespace millrace {
 namespace {
@@ -51,17 +50,16 @@ class Stamper final : public Operator {
 
 }  // namespace
 
-Transform plan_assign_timestamps(const Shape& input, const std::string& timestamp) {
+Transform plan_assign_timestamps(const Shape& input, const sql::Expressions& expression) {
   if (!input.bounded && !input.can_be_late) {
     throw PipelineError(
         "this stream's watermark would not follow the new timestamps, so windows could close "
         "before their rows come. Set `event_time` on the source.");
   }
-  const sql::Expressions expression(input.schema, {timestamp});
   const Kind kind = kind_of(*expression.type(0));
   std::optional<Duration> unit;
   if (kind != Kind::timestamp && kind != Kind::date) unit = std::chrono::seconds(1);
-  const std::string name = sql::excerpt(timestamp);
+  const std::string name = sql::excerpt(expression.text(0));
   const SchemaPtr value = arrow::schema({arrow::field(name, expression.type(0))});
   const EventTimeReader reader(*value, {.field = name, .unit = unit});
 

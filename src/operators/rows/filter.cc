@@ -3,7 +3,6 @@
 #include "operators/rows/conditions.h"
 #include "operators/rows/sieve.h"
 #include "operators/rows/stateless.h"
-#include "sql/expressions.h"
 
 namespace millrace {
 namespace {
@@ -25,8 +24,7 @@ class Filter final : public Operator {
 
 }  // namespace
 
-Transform plan_filter(const Shape& input, const std::string& keep) {
-  const sql::Expressions condition(input.schema, {keep});
+Transform plan_filter(const Shape& input, const sql::Expressions& condition) {
   condition.require_conditions("`keep`");
   const Sieve sieve(input);
   return stateless<Filter>({{"", sieve.output(input)}}, condition, sieve);

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "graph/transform.h"
+#include "sql/expressions.h"
 
 namespace millrace {
 
-/// Keeps the rows for which an SQL condition is true, and counts the others as filtered.
-Transform plan_filter(const Shape& input, const std::string& keep);
+/// Keeps the rows for which a condition is true, and counts the others as filtered.
+Transform plan_filter(const Shape& input, const sql::Expressions& condition);
 
 }  // namespace millrace

@@ -9,7 +9,6 @@
 #include "millrace/errors.h"
 #include "operators/rows/conditions.h"
 #include "operators/rows/stateless.h"
-#include "sql/expressions.h"
 
 namespace millrace {
 namespace {
@@ -54,7 +53,7 @@ std::vector<int> kept_columns(const arrow::Schema& input, const MapToFields& opt
   for (int column = 0; column < input.num_fields(); ++column) {
     if (std::ranges::contains(dropped, column)) continue;
     const std::string& name = input.field(column)->name();
-    if (std::ranges::contains(options.fields, name, &MapToFields::Field::name)) {
+    if (std::ranges::contains(options.fields, name)) {
       throw PipelineError(
           message("the input has a field `{}` already. To replace it, add `drop: [{}]`.", name,
                   name),
@@ -67,17 +66,13 @@ std::vector<int> kept_columns(const arrow::Schema& input, const MapToFields& opt
 
 }  // namespace
 
-Transform plan_map_to_fields(const Shape& input, const MapToFields& options) {
+Transform plan_map_to_fields(const Shape& input, const sql::Expressions& expressions,
+                             const MapToFields& options) {
   const std::vector<int> kept = kept_columns(*input.schema, options);
-  std::vector<std::string> texts;
-  texts.reserve(options.fields.size());
-  for (const auto& field : options.fields) texts.push_back(field.expression);
-  const sql::Expressions expressions(input.schema, texts);
-
   arrow::FieldVector fields;
   for (const int column : kept) fields.push_back(input.schema->field(column));
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    fields.push_back(arrow::field(options.fields[i].name, expressions.type(i)));
+  for (std::size_t i = 0; i < options.fields.size(); ++i) {
+    fields.push_back(arrow::field(options.fields[i], expressions.type(i)));
   }
   if (fields.empty()) throw PipelineError("the rows would have no fields. Name some in `fields`.");
   const SchemaPtr output = arrow::schema(std::move(fields));

@@ -5,16 +5,13 @@
 #include <vector>
 
 #include "graph/transform.h"
+#include "sql/expressions.h"
 
 namespace millrace {
 
 struct MapToFields {
-  struct Field {
-    std::string name;
-    std::string expression;
-  };
-
-  std::vector<Field> fields;
+  /// A name for each expression.
+  std::vector<std::string> fields;
   /// Puts the input's own fields first, except those in `drop`.
   bool append = false;
   std::vector<std::string> drop;
@@ -22,7 +19,8 @@ struct MapToFields {
   std::optional<std::string> where;
 };
 
-/// Makes each row from SQL expressions over the row that came in.
-Transform plan_map_to_fields(const Shape& input, const MapToFields& options);
+/// Makes each row from expressions over the row that came in.
+Transform plan_map_to_fields(const Shape& input, const sql::Expressions& expressions,
+                             const MapToFields& options);
 
 }  // namespace millrace

@@ -10,7 +10,6 @@
 #include "millrace/errors.h"
 #include "operators/rows/sieve.h"
 #include "operators/rows/stateless.h"
-#include "sql/expressions.h"
 
 namespace millrace {
 namespace {
@@ -55,14 +54,13 @@ class Partitioner final : public Operator {
 
 }  // namespace
 
-Transform plan_partition(const Shape& input, PartitionOptions options) {
-  const sql::Expressions by(input.schema, {options.by});
+Transform plan_partition(const Shape& input, const sql::Expressions& by, PartitionOptions options) {
   if (kind_of(*by.type(0)) != Kind::text) {
     throw PipelineError(
         message(
             "`by` must give the name of an output, but `{}` gives {}. Use CASE, or `::VARCHAR`.",
-            sql::excerpt(options.by), type_name(*by.type(0))),
-        options.by);
+            sql::excerpt(by.text(0)), type_name(*by.type(0))),
+        by.text(0));
   }
   if (options.outputs.empty()) throw PipelineError("`outputs` is empty.", "outputs");
   if (options.unknown_output && !std::ranges::contains(options.outputs, *options.unknown_output)) {

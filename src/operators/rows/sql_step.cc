@@ -29,11 +29,8 @@ Transform plan_row_wise(const Shape& input, const sql::RowWise& parts,
                 "through before. Move the condition to a Filter step, which can.",
                 input.revised_by));
   }
-  MapToFields options{.where = parts.where};
-  for (int column = 0; column < output.num_fields(); ++column) {
-    options.fields.push_back({output.field(column)->name(), parts.fields[column]});
-  }
-  return plan_map_to_fields(input, options);
+  return plan_map_to_fields(input, {input.schema, parts.fields},
+                            {.fields = output.field_names(), .where = parts.where});
 }
 
 }  // namespace

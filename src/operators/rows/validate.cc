@@ -82,9 +82,13 @@ Transform plan_validate(const Shape& input, const std::vector<ValidationRule>& r
   std::vector<RowText> reasons;
   for (const ValidationRule& rule : rules) {
     texts.push_back(rule.check);
-    reasons.push_back(rule.reason.empty()
-                          ? RowText(message("`{}` is not true", sql::excerpt(rule.check)))
-                          : RowText(rule.reason, *input.schema));
+    if (rule.reason.empty()) {
+      reasons.emplace_back(message("`{}` is not true", sql::excerpt(rule.check)));
+    } else if (rule.reason_is_constant) {
+      reasons.emplace_back(rule.reason);
+    } else {
+      reasons.emplace_back(rule.reason, *input.schema);
+    }
   }
   const sql::Expressions checks(input.schema, texts);
   checks.require_conditions("a check");

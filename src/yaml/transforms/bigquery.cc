@@ -25,7 +25,10 @@ std::unique_ptr<Sink> build(const StepSpec& step) {
         "these rows can be withdrawn, and BigQuery would rank a deletion above a later row with a "
         "smaller `order_by`. Remove it, and the later row wins.");
   }
-  return bigquery_connector().write({.table = table_options_in(config),
+  TableOptions table = table_options_in(config);
+  const bool names_project = table.name.find_first_of(":.") != table.name.rfind('.');
+  if (config["project"] && !names_project) table.name.insert(0, config["project"].text() + ":");
+  return bigquery_connector().write({.table = std::move(table),
                                      .schema = schema_in(config["schema"]),
                                      .partitioning = partitioning_in(config["time_partitioning"]),
                                      .clustering = config["clustering_fields"].texts()},
@@ -39,6 +42,8 @@ void add_bigquery_step(Catalogue& catalogue) {
       {.name = "WriteToBigQuery",
        .summary = "Writes rows to a BigQuery table, through the Storage Write API.",
        .options = {{"table", Type::text, "`project:dataset.table`.", kRequired},
+                   {"project", Type::text,
+                    "For a `table` that names none. By default, the pipeline's `project`."},
                    key_option(),
                    order_by_option(),
                    create_disposition_option(),

@@ -1,17 +1,40 @@
 #include "operators/grouping/combine.h"
 
+#include <array>
 #include <iomanip>
 #include <limits>
 #include <sstream>
 #include <utility>
 
+#include <arrow/type.h>
+
 #include "base/text.h"
+#include "operators/rows/map_to_fields.h"
+#include "operators/rows/preceded.h"
 #include "yaml/catalogue.h"
+#include "yaml/transforms/expressions.h"
 
 namespace millrace {
 namespace {
 
+/// One of Beam's own Python classes, by its full name.
+CombineFn function_of_class(const std::string& name, const Config& place) {
+  constexpr auto kClasses =
+      std::to_array<std::pair<std::string_view, CombineFn>>({{"Count", CombineFn::count},
+                                                             {"Mean", CombineFn::mean},
+                                                             {"Top", CombineFn::top},
+                                                             {"ToList", CombineFn::collect},
+                                                             {"ConcatList", CombineFn::concat}});
+  for (const auto& [stem, fn] : kClasses) {
+    if (name == message("apache_beam.transforms.combiners.{}CombineFn", stem)) return fn;
+  }
+  place.fail(
+      "Millrace lacks Beam's combiners in Python. Collect the values with `group`, and reduce each "
+      "list with MapToFields.");
+}
+
 CombineFn function_named(const std::string& name, const Config& place) {
+  if (name.contains('.')) return function_of_class(name, place);
   const std::string wanted = to_lower(name);
   if (wanted == "group") return CombineFn::collect;
   if (wanted == "avg") return CombineFn::mean;
@@ -71,13 +94,38 @@ Aggregation parse_aggregation(const std::string& name, const Config& config, boo
   return aggregation;
 }
 
+/// With a `language`, a `value` that names no field is an expression.
+bool is_computed(const Config& aggregation, Language language, const Shape& input) {
+  if (!aggregation.is_map() || (language != Language::sql && language != Language::python))
+    return false;
+  const Config value = aggregation["value"];
+  return value.is_map() ||
+         (value && value.text() != "*" && input.schema->GetFieldIndex(value.text()) < 0);
+}
+
 Transform build_combine(const StepSpec& step) {
-  const bool is_sql = to_lower(step.config["language"].text_or("generic")) == "sql";
-  CombineOptions options{.step = step.name, .group_by = step.config["group_by"].texts()};
-  for (const Config::Entry& entry : step.config["combine"].entries()) {
-    options.aggregations.push_back(parse_aggregation(entry.key, entry.value, is_sql, step.input()));
+  const Language language = language_of(step.config);
+  std::vector<Config::Entry> aggregations = step.config["combine"].entries();
+  MapToFields values{.append = true};
+  std::vector<Config> expressions;
+  for (auto& [name, aggregation, place] : aggregations) {
+    if (!is_computed(aggregation, language, step.input())) continue;
+    expressions.push_back(aggregation["value"]);
+    values.fields.push_back("the value of " + name);
+    aggregation = aggregation.with("value", Config::of_text(values.fields.back(), "`value`"));
   }
-  return plan_combine(step.input(), options);
+  const auto combine = [&](const Shape& input) {
+    CombineOptions options{.step = step.name, .group_by = step.config["group_by"].texts()};
+    for (const Config::Entry& entry : aggregations) {
+      options.aggregations.push_back(
+          parse_aggregation(entry.key, entry.value, language == Language::sql, input));
+    }
+    return plan_combine(input, options);
+  };
+  if (expressions.empty()) return combine(step.input());
+  const Transform compute =
+      plan_map_to_fields(step.input(), expressions_of(step, expressions), values);
+  return preceded_by(compute, combine(compute.outputs.front().shape));
 }
 
 }  // namespace
@@ -91,10 +139,10 @@ void add_combine_step(Catalogue& catalogue) {
                    {"combine", Option::Type::map,
                     "Each new field's function: `sum`, `sum(runs)` or `{value: runs, fn: sum}`.",
                     kRequired},
-                   {.name = "language",
-                    .type = Option::Type::choice,
-                    .help = "With `sql`, `count` skips rows whose value is NULL.",
-                    .choices = {"generic", "sql"}}},
+                   {"language", Option::Type::text,
+                    "With `sql` or `python`, a `value` can be an expression. With `sql`, `count` "
+                    "skips rows whose value is NULL."},
+                   dependencies_option()},
        .build = build_combine});
 }
 

@@ -1,35 +1,131 @@
 #include "yaml/transforms/expressions.h"
 
+#include <arrow/type.h>
+
 #include "base/text.h"
+#include "formats/schema.h"
+#include "host/disk.h"
+#include "yaml/transforms/generic.h"
 
 namespace millrace {
+namespace {
 
-Option language_option() {
-  return {"language", Option::Type::text, "`sql`, which is DuckDB's SQL and the default."};
-}
-
-void require_sql(const Config& step) {
-  const Config language = step["language"];
-  const std::string name = to_lower(language.text_or("sql"));
-  // Beam's `generic` has only field names and constants, which SQL writes the same way.
-  if (name == "sql" || name == "generic") return;
-  language.fail(message(
-      "Millrace does not run `{}`. Write the expressions in DuckDB's SQL, with `language: sql`.",
-      language.text()));
-}
-
-std::string parse_expression(const Config& expression) {
-  if (!expression.is_map()) return expression.sql();
-  for (const Config::Entry& entry : expression.entries()) {
-    if (entry.key == "callable" || entry.key == "path") {
-      entry.place.fail("Millrace does not call Python or JavaScript. Write an SQL `expression`.");
+std::string sql_expression(const Config& written, Language language, const arrow::Schema& input) {
+  if (written.is_map()) {
+    for (const Config::Entry& entry : written.entries()) {
+      if (entry.key == "callable" || entry.key == "path") {
+        entry.place.fail(message("`{}` needs `language: python`.", entry.key));
+      }
+      if (entry.key == "output_type") {
+        entry.place.fail(
+            "an SQL expression has its own type. To change it, cast: `total::DOUBLE`.");
+      }
     }
-    if (entry.key == "output_type") {
-      entry.place.fail("an SQL expression has its own type. To change it, cast: `total::DOUBLE`.");
+    written.allow_keys({"expression"});
+  }
+  std::string sql = sql_of(written.is_map() ? written["expression"] : written);
+  if (language == Language::sql) return sql;
+  return generic_as_sql(sql, input, language == Language::unstated).value_or(sql);
+}
+
+TypePtr declared_type(const Config& output_type) {
+  if (!output_type) return nullptr;
+  return output_type.blame([&] {
+    return parse_schema(R"({"properties":{"value":)" + output_type.json() + "}}")->field(0)->type();
+  });
+}
+
+python::Source python_source(const Config& written) {
+  if (!written.is_map()) return {.pieces = written.pieces()};
+  written.allow_keys({"expression", "callable", "path", "name", "output_type"});
+  const Config path = written["path"];
+  const int forms = static_cast<int>(static_cast<bool>(written["expression"])) +
+                    static_cast<int>(static_cast<bool>(written["callable"])) +
+                    static_cast<int>(path || written["name"]);
+  if (forms != 1) written.fail("give one of `expression`, `callable`, or `path` with `name`.");
+
+  python::Source source{.type = declared_type(written["output_type"])};
+  if (const Config expression = written["expression"]) {
+    source.pieces = expression.pieces();
+    return source;
+  }
+  source.form = python::Source::Form::callable;
+  if (const Config callable = written["callable"]) {
+    source.pieces = callable.pieces();
+    return source;
+  }
+  if (!local_disk().exists(path.text())) path.fail(message("there is no file `{}`.", path.text()));
+  source.pieces = {local_disk().read(path.text())};
+  source.name = written["name"].text();
+  return source;
+}
+
+sql::Expressions python_expressions(const StepSpec& step, const std::vector<Config>& written,
+                                    python::Source::Use use) {
+  std::vector<python::Function> functions;
+  for (const Config& each : written) {
+    python::Source source = python_source(each);
+    source.use = use;
+    const python::Function& function = functions.emplace_back(
+        each.blame([&] { return python::Function(*step.input().schema, source); }));
+    if (!function.recipe.empty()) {
+      step.config["language"].note(
+          message("`{}` runs Python a row at a time, which is far slower than SQL.", step.name));
+    }
+    if (function.type_is_assumed) {
+      each.note(
+          message("the code does not show its type, so that is taken to be {}. If it is not, "
+                  "give an `output_type`.",
+                  type_name(*function.type)));
     }
   }
-  expression.allow_keys({"expression"});
-  return expression["expression"].sql();
+  return python::as_expressions(std::move(functions));
+}
+
+}  // namespace
+
+Option language_option() {
+  return {"language", Option::Type::text,
+          "`sql`, which is DuckDB's, `python`, or Beam's `generic`. By default, whichever of "
+          "`generic` and `sql` fits."};
+}
+
+Option dependencies_option() {
+  return {"dependencies", Option::Type::texts,
+          "Packages that the Python needs. Millrace does not install them."};
+}
+
+Language language_of(const Config& step) {
+  if (const Config dependencies = step["dependencies"]) {
+    dependencies.note("Millrace does not install `dependencies`. Python must have them already.");
+  }
+  const Config language = step["language"];
+  if (!language) return Language::unstated;
+  if (const std::string name = to_lower(language.text()); name == "java" || name == "javascript") {
+    language.fail(message("Millrace lacks Beam's `{}`. Write the expressions in `sql` or `python`.",
+                          language.text()));
+  }
+  return language.choice<Language>({{"sql", Language::sql},
+                                    {"python", Language::python},
+                                    {"generic", Language::generic},
+                                    {"calcite", Language::sql}});
+}
+
+std::string sql_of(const Config& written) {
+  // A variable's value was made safe for SQL's own quotes only.
+  return written.has_variables() ? written.sql() : without_backticks(written.sql());
+}
+
+sql::Expressions expressions_of(const StepSpec& step, const std::vector<Config>& written,
+                                python::Source::Use use) {
+  const Language language = language_of(step.config);
+  if (language == Language::python) return python_expressions(step, written, use);
+  std::vector<std::string> texts;
+  texts.reserve(written.size());
+  for (const Config& each : written) {
+    texts.push_back(sql_expression(each, language, *step.input().schema));
+  }
+  return {step.input().schema, texts};
 }
 
 }  // namespace millrace

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "operators/grouping/group_by_key.h"
 #include "operators/grouping/join.h"
@@ -33,9 +35,33 @@ Transform build_co_group_by_key(const StepSpec& step) {
   return plan_group_by_key(step.name, inputs);
 }
 
+/// `a.x = b.x` and `a.x = c.y` are one part of the key.
+std::vector<Config> merged_equalities(const Config& equalities) {
+  std::vector<Config> merged;
+  for (const Config& equality : equalities.items()) {
+    const auto extends = [&](const Config& earlier) {
+      if (!equality.is_map() || !earlier.is_map()) return false;
+      bool overlaps = false;
+      for (const Config::Entry& side : equality.entries()) {
+        if (!earlier[side.key]) continue;
+        if (earlier[side.key].text() != side.value.text()) return false;
+        overlaps = true;
+      }
+      return overlaps;
+    };
+    const auto found = std::ranges::find_if(merged, extends);
+    if (found == merged.end()) {
+      merged.push_back(equality);
+      continue;
+    }
+    for (const Config::Entry& side : equality.entries()) *found = found->with(side.key, side.value);
+  }
+  return merged;
+}
+
 std::vector<std::string> join_key(const StepSpec& step, const std::string& input) {
   std::vector<std::string> key;
-  for (const Config& equality : step.config["equalities"].items()) {
+  for (const Config& equality : merged_equalities(step.config["equalities"])) {
     if (!equality.is_map()) {
       key.push_back(equality.text());
       continue;

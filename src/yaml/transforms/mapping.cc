@@ -10,22 +10,26 @@ namespace {
 using Type = Option::Type;
 
 Transform build_map_to_fields(const StepSpec& step) {
-  require_sql(step.config);
   MapToFields options{.append = step.config["append"].flag_or(false),
                       .drop = step.config["drop"].texts()};
+  std::vector<Config> expressions;
   for (const Config::Entry& field : step.config["fields"].entries()) {
-    options.fields.push_back({field.key, parse_expression(field.value)});
+    options.fields.push_back(field.key);
+    expressions.push_back(field.value);
   }
-  return plan_map_to_fields(step.input(), options);
+  return plan_map_to_fields(step.input(), expressions_of(step, expressions), options);
 }
 
 Transform build_filter(const StepSpec& step) {
-  require_sql(step.config);
-  return plan_filter(step.input(), parse_expression(step.config["keep"]));
+  return plan_filter(step.input(),
+                     expressions_of(step, {step.config["keep"]}, python::Source::Use::condition));
 }
 
 Transform build_validate(const StepSpec& step) {
-  require_sql(step.config);
+  if (language_of(step.config) == Language::python) {
+    step.config["language"].fail(
+        "a check is SQL. Compute a field in Python with MapToFields first.");
+  }
   std::vector<ValidationRule> rules;
   for (const Config& rule : step.config["rules"].items()) {
     if (rule.is_scalar()) {
@@ -47,11 +51,14 @@ void add_mapping_steps(Catalogue& catalogue) {
        .options = {{"fields", Type::map, "Each new field's name and expression."},
                    {"append", Type::flag, "Whether to keep the input's fields too."},
                    {"drop", Type::texts, "With `append`, the input's fields to leave out."},
-                   language_option()},
+                   language_option(),
+                   dependencies_option()},
        .build = build_map_to_fields});
   catalogue.add({.name = "Filter",
                  .summary = "Keeps the rows for which a condition is true.",
-                 .options = {{"keep", Type::any, "The condition.", kRequired}, language_option()},
+                 .options = {{"keep", Type::any, "The condition.", kRequired},
+                             language_option(),
+                             dependencies_option()},
                  .build = build_filter});
   catalogue.add(
       {.name = "Validate",
@@ -59,7 +66,7 @@ void add_mapping_steps(Catalogue& catalogue) {
        .options = {{"rules", Type::list,
                     "Each has a `check`, and a `reason` in which `{field}` is the row's value.",
                     kRequired},
-                   language_option()},
+                   {"language", Type::text, "`sql`, which is DuckDB's and the default."}},
        .build = build_validate});
 }
 

@@ -2,6 +2,7 @@
 #include "operators/rows/lookup_join.h"
 #include "operators/rows/sql_step.h"
 #include "yaml/catalogue.h"
+#include "yaml/transforms/expressions.h"
 #include "yaml/transforms/read.h"
 
 namespace millrace {
@@ -67,7 +68,7 @@ Transform build_lookup_join(const StepSpec& step) {
 Transform build_sql(const StepSpec& step) {
   const Config query = step.config["query"];
   return query.blame(
-      [&] { return plan_sql(step.name, step.inputs, step.input_names, query.sql()); });
+      [&] { return plan_sql(step.name, step.inputs, step.input_names, sql_of(query)); });
 }
 
 }  // namespace

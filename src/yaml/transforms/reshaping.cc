@@ -11,10 +11,8 @@ namespace {
 using Type = Option::Type;
 
 Transform build_partition(const StepSpec& step) {
-  require_sql(step.config);
-  return plan_partition(step.input(),
-                        {.by = parse_expression(step.config["by"]),
-                         .outputs = step.config["outputs"].texts(),
+  return plan_partition(step.input(), expressions_of(step, {step.config["by"]}),
+                        {.outputs = step.config["outputs"].texts(),
                          .unknown_output = step.config["unknown_output"].maybe(&Config::text)});
 }
 
@@ -28,8 +26,8 @@ Transform build_flatten(const StepSpec& step) {
 }
 
 Transform build_assign_timestamps(const StepSpec& step) {
-  require_sql(step.config);
-  return plan_assign_timestamps(step.input(), parse_expression(step.config["timestamp"]));
+  return plan_assign_timestamps(
+      step.input(), expressions_of(step, {step.config["timestamp"]}, python::Source::Use::time));
 }
 
 }  // namespace
@@ -42,7 +40,8 @@ void add_reshaping_steps(Catalogue& catalogue) {
                    {"outputs", Type::texts, "The names of the outputs.", kRequired},
                    {"unknown_output", Type::text,
                     "The output for any other name. Without it, such rows are dead letters."},
-                   language_option()},
+                   language_option(),
+                   dependencies_option()},
        .build = build_partition});
   catalogue.add({.name = "Explode",
                  .summary = "Makes a row for each item of a list.",
@@ -52,15 +51,21 @@ void add_reshaping_steps(Catalogue& catalogue) {
                               "side by side."}},
                  .build = build_explode});
   catalogue.add({.name = "Flatten",
-                 .summary = "Merges inputs that have the same fields.",
+                 .summary = "Merges several inputs. A field that one lacks is NULL in its rows.",
                  .inputs = StepType::Inputs::several,
                  .build = build_flatten});
+  catalogue.add(
+      {.name = "Reshuffle",
+       .summary = "Accepted for Beam's sake. Rows are spread over the threads without it.",
+       .options = {{"num_buckets", Type::integer, "It changes nothing."}},
+       .build = build_flatten});
   catalogue.add(
       {.name = "AssignTimestamps",
        .summary = "Sets each row's event time.",
        .options = {{"timestamp", Type::any,
                     "An expression for a timestamp, a date, or seconds since 1970.", kRequired},
-                   language_option()},
+                   language_option(),
+                   dependencies_option()},
        .build = build_assign_timestamps});
 }
 

@@ -5,6 +5,7 @@
 #include "operators/grouping/window_into.h"
 #include "operators/grouping/windowing_info.h"
 #include "yaml/catalogue.h"
+#include "yaml/parse_yaml.h"
 
 namespace millrace {
 namespace {
@@ -84,6 +85,13 @@ Windowing parse_windows(const Config& config) {
   std::unreachable();
 }
 
+/// Beam also takes the map as text.
+Config as_map(const Config& windowing) {
+  if (!windowing.is_scalar() || !windowing.text().contains(':') || windowing.has_variables())
+    return windowing;
+  return parse_plain_yaml(std::make_shared<const YamlText>("`windowing`", windowing.text()));
+}
+
 Windowing parse_windowing(const Config& config) {
   Windowing windowing = parse_windows(config);
   if (const Config offset = config["offset"]) windowing.offset = offset.duration();
@@ -116,11 +124,11 @@ void add_window_steps(Catalogue& catalogue) {
   catalogue.add(
       {.name = "WindowInto",
        .summary = "Sets the windows and the trigger of the grouping steps that follow.",
-       .options = {{"windowing", Option::Type::map,
+       .options = {{"windowing", Option::Type::any,
                     "`type` and its sizes, `allowed_lateness`, `trigger` and `accumulation`.",
                     kRequired}},
        .build = [](const StepSpec& step) {
-         return plan_window_into(step.input(), parse_windowing(step.config["windowing"]));
+         return plan_window_into(step.input(), parse_windowing(as_map(step.config["windowing"])));
        }});
   catalogue.add(
       {.name = "ExtractWindowingInfo",

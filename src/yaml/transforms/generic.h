@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "data/types.h"
+
+namespace millrace {
+
+/// Beam's generic language has fields, numbers, "text", and one comparison of two of these. Returns
+/// the SQL that means the same, or nothing if `expression` is not in that language.
+///
+/// With `may_be_sql`, a field's name in double quotes is that field, as SQL has it.
+std::optional<std::string> generic_as_sql(std::string_view expression, const arrow::Schema& input,
+                                          bool may_be_sql);
+
+/// Beam's SQL puts names in backticks, which DuckDB's has no use for.
+std::string without_backticks(std::string_view sql);
+
+}  // namespace millrace

@@ -1,0 +1,158 @@
+"""Jinja templates and YAML providers."""
+
+import json
+
+import pytest
+
+HOSTILE = "a'b\"c\n- type: Nonsense\n{{ x }} {% y %} #: <&>"
+
+
+def printed(work, *flags):
+    done = work.call("run", "pipeline.yaml", "--fresh", *flags)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_macros_includes_and_loops_give_structure_and_values_stay_text(work):
+    work.write(
+        "parts/macros.yaml",
+        """\
+        {% macro create(rows) -%}
+        - type: Create
+          config: {elements: {{ rows }}}
+        {%- endmacro %}
+        """,
+    )
+    work.write("parts/sink.yaml", b"    - {type: WriteToJson, config: {path: '-'}}")
+    work.write(
+        "pipeline.yaml",
+        """\
+        {% import 'parts/macros.yaml' as macros %}
+        pipeline:
+          type: chain
+          transforms:
+        {{ macros.create(job.rows) | indent(4, true) }}
+            - type: MapToFields
+              config:
+                append: true
+                fields:
+                  {% for name in ['a', 'b'] %}
+                  {{ name }}: n * {{ loop.index }}
+                  {% endfor %}
+                  shouted: "'{{ job.rows[0].s | upper }}'"
+                  chosen: {{ column | safe }}
+                  year: {{ datetime.date(2026, 3, 20).year }}
+        {% include 'parts/sink.yaml' %}
+        """,
+    )
+    variables = json.dumps({"job": {"rows": [{"n": 2, "s": HOSTILE}]}})
+    assert printed(work, "--jinja_variables", variables, "--var", "column=n") == [
+        {
+            "n": 2,
+            "s": HOSTILE,
+            "a": 2,
+            "b": 4,
+            "shouted": HOSTILE.upper(),
+            "chosen": 2,
+            "year": 2026,
+        }
+    ]
+
+
+def test_plain_variables_from_json_keep_their_types(work):
+    work.write(
+        "pipeline.yaml",
+        """\
+        pipeline:
+          type: chain
+          source: {type: Create, config: {elements: [{n: {{ n }}, s: {{ s }} }]}}
+          sink: {type: WriteToJson, config: {path: "-"}}
+        """,
+    )
+    flag = '--jinja_variables={"n": 1, "s": "1", "spare": 0}'
+    assert printed(work, flag) == [{"n": 1, "s": "1"}]
+    assert "not use the variable `spare`" in work.call("check", "pipeline.yaml", flag).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("{{ least | int }}", "pipeline.yaml:2: no value was given for `least`"),
+        ("{% if %}", "pipeline.yaml:2: "),
+        ("{% include 'absent.yaml' %}", "pipeline.yaml:2: there is no file `absent.yaml`"),
+        ("{% for n in range(99999) %}{{ 10 ** 200 }}{% endfor %}", "16 MiB"),
+        ("{% if true %}pipelin: []{% endif %}", "pipeline.yaml (rendered):2: "),
+    ],
+)
+def test_a_wrong_template_is_refused(work, text, words):
+    work.write("pipeline.yaml", f"# A comment\n{text}\n")
+    assert words in work.refusal()
+
+
+PROVIDERS = """\
+- type: yaml
+  transforms:
+    Range:
+      config_schema: {properties: {end: {type: integer}}, required: [end]}
+      requires_inputs: false
+      body: |
+        type: Create
+        config:
+          elements:
+            {% for number in range(end) %}
+            - {{ number }}
+            {% endfor %}
+    Tag:
+      config_schema: {properties: {of: {type: string}, tag: {type: string}}}
+      body:
+        type: chain
+        transforms:
+          - type: MapToFields
+            config: {fields: {tagged: "{{ of }} || '{{ tag }}'"}}
+    Loop:
+      body: {type: chain, transforms: [{type: Loop}]}
+"""
+
+
+def provide(work, *steps):
+    work.write("shared/providers.yaml", PROVIDERS)
+    work.write(
+        "pipeline.yaml",
+        f"""\
+        pipeline:
+          type: chain
+          transforms: [{", ".join(steps)}]
+          sink: {{type: WriteToJson, config: {{path: "-"}}}}
+        providers: [include: shared/providers.yaml]
+        """,
+    )
+
+
+def test_a_providers_options_are_code_unless_they_come_from_a_variable(work):
+    provide(
+        work,
+        "{type: Range, config: {end: {{ end }} }}",
+        "{type: Tag, config: {of: element, tag: {{ tag }} }}",
+    )
+    rows = printed(work, "--var", "end=2", "--var", f"tag={HOSTILE}")
+    assert rows == [{"tagged": f"0{HOSTILE}"}, {"tagged": f"1{HOSTILE}"}]
+
+
+def test_an_edit_to_a_provider_makes_a_new_run(work):
+    provide(work, "{type: Range, config: {end: 1}}")
+    work.run()
+    work.write("shared/providers.yaml", PROVIDERS.replace("range(end)", "range(end + 1)"))
+    assert work.run()["read_this_run"] == 2
+
+
+@pytest.mark.parametrize(
+    ("use", "words"),
+    [
+        ("{type: Range}", "Range needs `end`"),
+        ("{type: Range, config: {ends: 1}}", "Did you mean `end`?"),
+        ("{type: Range, config: {end: many}}", "must be a whole number"),
+        ("{type: Loop}", "is defined by itself"),
+    ],
+)
+def test_a_wrong_use_of_a_provider_is_refused(work, use, words):
+    provide(work, use)
+    assert words in work.refusal()
