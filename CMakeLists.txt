@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25...3.29)
+cmake_minimum_required(VERSION 4.4)
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   include(cmake/own_tools.cmake)
 endif()

@@ -1,7 +1,7 @@
-# The tools live in the user's cache, named after environment.yml so that checkouts share them.
+# The tools live in the user's cache, named after their lists so that checkouts share them.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/millrace
 export MILLRACE_CACHE := $(CACHE)
-export MILLRACE_ENV := $(CACHE)/env-$(shell sha256sum environment.yml | cut -c1-12)
+export MILLRACE_ENV := $(CACHE)/env-$(shell cat environment.yml requirements.txt | sha256sum | cut -c1-12)
 export PATH := $(MILLRACE_ENV)/bin:$(PATH)
 export CCACHE_DIR ?= $(CACHE)/ccache
 export CCACHE_BASEDIR := $(CURDIR)

@@ -18,16 +18,16 @@ fetch() {
   printf 'NFetching Flink and a JDK into %s, once.\0' "$1"
   rm -rf "$1"
   "$installer" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
-    apache-flink-libraries=2.1 openjdk=17 python=3.12 >&2
+    apache-flink-libraries=2.2 openjdk=25 python=3.14 >&2
   touch "$1/.complete"
 }
 
 exec 9>"$cache/flink.lock"
 flock 9
 if [[ -z ${FLINK_HOME:-} ]]; then
-  prefix=$cache/flink-2.1
+  prefix=$cache/flink-2.2
   [[ -e $prefix/.complete ]] || fetch "$prefix"
-  FLINK_HOME=$prefix/lib/python3.12/site-packages/pyflink
+  FLINK_HOME=$prefix/lib/python3.14/site-packages/pyflink
   JAVA_HOME=$prefix/lib/jvm
 fi
 tools=${JAVA_HOME:+$JAVA_HOME/bin/}
@@ -39,6 +39,7 @@ fi
 libraries=$(IFS=:; echo "${jars[*]}")
 jar=$here/millrace-$(basename "${jars[0]}")
 if [[ ! -e $jar ]]; then
+  # For Java 17, which is what Flink's own images and most clusters run.
   "${tools}javac" --release 17 -proc:none -nowarn -cp "$libraries" -d "$here/classes" \
     "$here"/millrace/*.java >&2
   "${tools}jar" --create --file "$jar.new" -C "$here/classes" . >&2

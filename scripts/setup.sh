@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs environment.yml and DuckDB's C header into the folder given, without root.
+# Installs environment.yml, requirements.txt and DuckDB's C header into the folder given, without root.
 set -euo pipefail
 
 prefix=$1
@@ -7,6 +7,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 echo "Installing the compiler and libraries into $prefix" >&2
 "$root/scripts/create_environment.sh" "$root/environment.yml" "$prefix"
+"$prefix/bin/python" -m pip install --quiet --no-compile --only-binary=:all: --root-user-action=ignore \
+  --requirement "$root/requirements.txt" >&2
 
 # conda-forge has the library but not its header. The C API is stable, so an older header serves.
 scratch=$(mktemp -d)

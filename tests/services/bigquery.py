@@ -6,7 +6,7 @@ import os
 import secrets
 from pathlib import Path
 
-from services.server import HOST, Server, free_port, listening, run
+from services.server import HOST, PYTHON, Server, free_port, listening, run
 
 SOURCE = Path(__file__).with_name("bigquery_emulator")
 PROJECT = "test-project"
@@ -16,7 +16,7 @@ class BigQuery(Server):
     """It keeps its tables in memory, so an outage is scripted: see Dataset.script."""
 
     name = "bigquery"
-    packages = ("python=3.12", "pip")
+    packages = (f"python={PYTHON}", "pip")
     sources = (SOURCE / "requirements.txt",)
 
     @classmethod

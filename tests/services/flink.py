@@ -4,7 +4,7 @@ import json
 import subprocess
 import urllib.request
 
-from services.server import HOST, Server, free_port
+from services.server import HOST, PYTHON, Server, free_port
 
 SETTINGS = """
 rest.address: {host}
@@ -41,7 +41,7 @@ taskmanager.memory.jvm-overhead.max: 192m
 
 class Flink(Server):
     name = "flink"
-    packages = ("apache-flink-libraries=2.1", "openjdk=17", "python=3.12")
+    packages = ("apache-flink-libraries=2.2", "openjdk=25", f"python={PYTHON}")
 
     def initialise(self):
         ports = {"rest": self.port, "rpc": free_port()}
@@ -52,7 +52,7 @@ class Flink(Server):
         self.add_task_manager()
 
     def java(self, main):
-        libraries = self.prefix / "lib/python3.12/site-packages/pyflink/lib"
+        libraries = self.prefix / f"lib/python{PYTHON}/site-packages/pyflink/lib"
         jars = [*libraries.glob("flink-dist*.jar"), *libraries.glob("log4j*.jar")]
         light = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
         where = (f"-Djava.io.tmpdir={self.folder}", "-cp", ":".join(map(str, jars)))

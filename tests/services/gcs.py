@@ -10,14 +10,13 @@ from services.server import HOST, Server, run
 
 class Gcs(Server):
     name = "gcs"
-    packages = ("go-nocgo=1.26",)
 
     @classmethod
     def build(cls, prefix):
         # Without optimisation it compiles in half the time.
         module = ("-gcflags=all=-N -l", "github.com/fsouza/fake-gcs-server@v1.56.1")
-        settings = ("CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOROOT=", f"GOBIN={prefix}/bin")
-        run("env", *settings, prefix / "bin/go", "install", *module)
+        settings = ("CGO_ENABLED=0", "GOTOOLCHAIN=local", f"GOBIN={prefix}/bin")
+        run("env", *settings, "go", "install", *module)
 
     def initialise(self):
         self.gate = Gate(self.port)

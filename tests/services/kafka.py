@@ -1,10 +1,10 @@
 """Apache Kafka as one KRaft node. A second listener wants TLS and a password."""
 
-import importlib
 import secrets
-import shutil
-import sys
 from pathlib import Path
+
+import confluent_kafka
+from confluent_kafka import admin
 
 from services.server import HOST, Server, free_port, run
 
@@ -43,17 +43,14 @@ listener.name.sasl_ssl.plain.sasl.jaas.config=\\
 
 class Kafka(Server):
     name = "kafka"
-    packages = ("openjdk=21", "maven=3", "python=3.12", "python-confluent-kafka=2.14")
+    packages = ("openjdk=25", "openssl=3")
     sources = (POM,)
     user = "millrace"
 
     @classmethod
     def build(cls, prefix):
         fetch = ("dependency:copy-dependencies", f"-DoutputDirectory={prefix}/jars")
-        # The machine's own Maven knows its mirrors and certificates.
-        ours = ("env", f"JAVA_HOME={prefix}/lib/jvm", prefix / "bin/mvn")
-        maven = ("mvn",) if shutil.which("mvn") else ours
-        run(*maven, "--batch-mode", "--quiet", "--file", POM, *fetch)
+        run("mvn", "--batch-mode", "--quiet", "--file", POM, *fetch)
 
     def initialise(self):
         self.password = secrets.token_hex(8)
@@ -67,10 +64,6 @@ class Kafka(Server):
         (self.folder / "data").mkdir()
         identity = "version=1\nnode.id=1\ncluster.id=millrace-test-cluster0\n"
         (self.folder / "data/meta.properties").write_text(identity)
-
-        sys.path.append(str(self.prefix / "lib/python3.12/site-packages"))
-        self.library = importlib.import_module("confluent_kafka")
-        self.admin = importlib.import_module("confluent_kafka.admin")
 
     def make_certificate(self):
         subject = ("-subj", "/CN=kafka", "-addext", f"subjectAltName=IP:{HOST}")
@@ -94,14 +87,14 @@ class Kafka(Server):
 
     def administer(self, call, *requests):
         """Makes a call of the AdminClient, and waits for it."""
-        client = self.admin.AdminClient(self.settings())
+        client = admin.AdminClient(self.settings())
         for outcome in getattr(client, call)(list(requests)).values():
             outcome.result()
 
     def new_topic(self, partitions=1, name=None, **config):
         name = name or f"test-{secrets.token_hex(4)}"
         config = {key.replace("_", "."): value for key, value in config.items()}
-        self.administer("create_topics", self.admin.NewTopic(name, partitions, config=config))
+        self.administer("create_topics", admin.NewTopic(name, partitions, config=config))
         return Topic(self, name, partitions)
 
 
@@ -114,7 +107,7 @@ class Topic:
         self.where = {"bootstrap_servers": server.address, "topic": name}
 
     def producer(self, **settings):
-        return self.server.library.Producer(self.server.settings(**settings))
+        return confluent_kafka.Producer(self.server.settings(**settings))
 
     def publish(self, values, **options):
         """Deals the values out to the partitions in turn, unless given a `partition`."""
@@ -126,32 +119,31 @@ class Topic:
         assert producer.flush(PATIENCE_S) == 0 and not any(failures)
 
     def grow(self, partitions):
-        wanted = self.server.admin.NewPartitions(self.name, partitions)
+        wanted = admin.NewPartitions(self.name, partitions)
         self.server.administer("create_partitions", wanted)
         self.partitions = partitions
 
     def allow(self, operation):
         """From the first call on, the server's `user` may do only what has been allowed."""
-        admin = self.server.admin
         topic = (admin.ResourceType.TOPIC, self.name, admin.ResourcePatternType.LITERAL)
         grant = (admin.AclOperation[operation], admin.AclPermissionType.ALLOW)
         rule = admin.AclBinding(*topic, f"User:{self.server.user}", "*", *grant)
         self.server.administer("create_acls", rule)
 
     def places(self, *offset):
-        place = self.server.library.TopicPartition
+        place = confluent_kafka.TopicPartition
         return [place(self.name, number, *offset) for number in range(self.partitions)]
 
     def consumer(self, group="tests"):
         settings = {"enable_partition_eof": True, "enable_auto_commit": False}
-        return self.server.library.Consumer(
+        return confluent_kafka.Consumer(
             self.server.settings(group_id=group, fetch_wait_max_ms=10, **settings)
         )
 
     def messages(self):
         """All that has been committed."""
         consumer = self.consumer()
-        consumer.assign(self.places(self.server.library.OFFSET_BEGINNING))
+        consumer.assign(self.places(confluent_kafka.OFFSET_BEGINNING))
         found, ended = [], set()
         while len(ended) < self.partitions:
             message = consumer.poll(PATIENCE_S)

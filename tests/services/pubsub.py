@@ -16,18 +16,17 @@ PROJECT = "projects/test"
 
 class PubSub(Server):
     name = "pubsub"
-    packages = ("go-nocgo=1.26",)
     sources = tuple(SOURCE / name for name in ("main.go", "go.mod", "go.sum"))
 
     @classmethod
     def build(cls, prefix):
         # Optimising, debugging information and collecting garbage would only slow the build.
         flags = ("-gcflags=all=-N -l", "-ldflags=-s -w", "-buildvcs=false")
-        settings = ("CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOROOT=", "GOGC=400")
+        settings = ("CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOGC=400")
         run(
             "env",
             *settings,
-            prefix / "bin/go",
+            "go",
             "build",
             *flags,
             "-o",

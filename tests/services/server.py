@@ -17,6 +17,7 @@ CACHE = Path(
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "millrace"
 )
 START_PATIENCE_S = 120
+PYTHON = (Path(__file__).parents[2] / ".python-version").read_text().strip()
 
 
 def free_port():

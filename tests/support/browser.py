@@ -20,7 +20,7 @@ OFFLINE = (
 
 
 class Playwright(Library):
-    name = "playwright-1.60.0"
+    name = "playwright-1.66.1"
 
 
 class DebianChromium(Tool):

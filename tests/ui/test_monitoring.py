@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 
 import pytest
-from support.library import Library
+from prometheus_client import parser
 from support.watched import (
     Watched,
     announced_port,
@@ -15,10 +15,6 @@ from support.watched import (
     scores_behind_a_lock,
 )
 from support.workspace import ROOT, eventually, step, to_table
-
-
-class PrometheusClient(Library):
-    name = "prometheus-client-0.26.0"
 
 
 def test_metrics_agree_with_the_ledger_the_manual_and_prometheus(work):
@@ -45,7 +41,6 @@ def test_metrics_agree_with_the_ledger_the_manual_and_prometheus(work):
     assert metrics["watermark_lag_seconds"] == pytest.approx(datetime.now(UTC).timestamp(), 1e-5)
 
     text = job.get("/metrics").text
-    parser = PrometheusClient.load("prometheus_client.parser")
     families = {each.name: each for each in parser.text_string_to_metric_families(text)}
     assert sum(len(each.samples) for each in families.values()) == len(parse_metrics(text))
     [counted] = families["millrace_step_counted"].samples

@@ -1,6 +1,6 @@
 module millrace/pstest
 
-go 1.26.0
+go 1.27.0
 
 require (
 	cloud.google.com/go/pubsub/v2 v2.10.0
