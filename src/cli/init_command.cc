@@ -39,6 +39,7 @@ void tell_of(const Findings& findings) {
     notice(printable(message("It also has {}. The first: {}",
                              count_of(sample.failures, "bad record"), sample.first_failure)));
   }
+  for (const std::string& near_miss : near_misses_in(sample)) notice(printable(near_miss));
   if (findings.doubts.dates || findings.doubts.numbers) {
     notice("Some dates or numbers have two readings, and stay text until you choose in the file.");
   }
@@ -53,17 +54,29 @@ std::string next_commands(const std::string& path, const FirstPipeline& pipeline
   return lines;
 }
 
+Findings findings_in(const Arguments& arguments) try {
+  return {arguments.text("SAMPLE"),
+          arguments.has("--encoding") ? arguments.text("--encoding") : ""};
+} catch (const PipelineError& error) {
+  // The readers name the pipeline's option, and there is no pipeline yet.
+  if (!std::string_view(error.what()).contains("`encoding: ")) throw;
+  throw PipelineError(message("{} For `init`, that is --encoding NAME.", error.what()));
+}
+
 Exit init(const Arguments& arguments) {
   const std::string route = arguments.choice("--template");
   if (!arguments.has("SAMPLE") && !arguments.has("--template")) {
     throw PipelineError("name a sample file, or a --template such as kafka-to-duckdb.");
+  }
+  if (!arguments.has("SAMPLE") && arguments.has("--encoding")) {
+    throw PipelineError("--encoding is that of a sample file, so name one.");
   }
   const std::string path = arguments.has("--output") ? arguments.text("--output") : "pipeline.yaml";
   if (path != "-" && status_of(path).value_or(FileStatus{}).size > 0) {
     throw PipelineError(message("{} is there already. Name another file with --output.", path));
   }
   std::optional<Findings> findings;
-  if (arguments.has("SAMPLE")) findings.emplace(arguments.text("SAMPLE"));
+  if (arguments.has("SAMPLE")) findings = findings_in(arguments);
   const FirstPipeline pipeline = first_pipeline(route, findings);
   if (findings) tell_of(*findings);
   if (path == "-") {
@@ -88,6 +101,7 @@ Command init_command() {
             .help = "From files (default), kafka, pubsub or postgres, to duckdb (default), parquet "
                     "or bigquery",
             .choices = route_names()},
+           {"--encoding", "NAME", "The sample's, such as windows-1252 (default: UTF-8)"},
            {"--output", "FILE", "Where to write it, or - to print it (default: pipeline.yaml)"}},
           init};
 }

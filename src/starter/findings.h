@@ -8,7 +8,8 @@ namespace millrace {
 /// All that a first pipeline takes from a sample.
 struct Findings {
   /// Throws PipelineError.
-  explicit Findings(const std::string& path) : sample(read_sample(path)) {
+  Findings(const std::string& path, const std::string& encoding)
+      : sample(read_unknown_sample(path, encoding)) {
     doubts = settle_spellings(sample);
     declare_epoch_times(sample);
     event_time = guess_event_time(sample);

@@ -59,6 +59,16 @@ std::string schema_lines(const Sample& sample) {
       needs_escapes ? yaml_scalar(text) : ">-\n" + with_margin(join(fields, ",\n"), "  "));
 }
 
+/// Only files have an encoding, and only they have a header to show the delimiter.
+std::string framing_lines(const Sample& sample, bool is_stream) {
+  const ReadOptions& read = sample.read;
+  if (!is_stream) {
+    return read.encoding.empty() ? "" : message("encoding: {}\n", yaml_scalar(read.encoding));
+  }
+  if (read.format != RecordFormat::csv) return "";
+  return message("delimiter: {}\n", yaml_scalar(std::string{delimiter_of(sample)}));
+}
+
 std::string spelling_lines(const ReadOptions& read, const Doubts& doubts, bool is_stream) {
   const Spelling& spelling = read.spelling;
   std::string lines;
@@ -112,8 +122,9 @@ std::string event_time_lines(const std::optional<TimeGuess>& guess, bool is_stre
 
 std::string record_options(const Findings& findings, bool is_stream) {
   const Sample& sample = findings.sample;
-  if (sample.read.format == RecordFormat::text) return "";
-  return schema_lines(sample) + spelling_lines(sample.read, findings.doubts, is_stream) +
+  std::string framing = framing_lines(sample, is_stream);
+  if (sample.read.format == RecordFormat::text) return framing;
+  return framing + schema_lines(sample) + spelling_lines(sample.read, findings.doubts, is_stream) +
          event_time_lines(findings.event_time, is_stream);
 }
 

@@ -21,11 +21,12 @@ using Words = std::vector<std::string>;
 /// In lower case. "eventTime", "Event time" and "event_time" have the same two.
 Words words_in(std::string_view name) {
   Words words;
+  const auto is_in_word = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte > 127; };
   unsigned char last = ' ';
   for (const unsigned char letter : name) {
-    if (std::isalnum(letter) != 0) {
+    if (is_in_word(letter)) {
       const bool is_hump = std::isupper(letter) != 0 && std::islower(last) != 0;
-      if (std::isalnum(last) == 0 || is_hump) words.emplace_back();
+      if (!is_in_word(last) || is_hump) words.emplace_back();
       words.back() += static_cast<char>(std::tolower(letter));
     }
     last = letter;
@@ -105,8 +106,8 @@ std::string subject_of(const Sample& sample) {
   std::string subject;
   for (const auto part : std::views::split(sample.path, '/')) {
     const std::string_view file(part);
-    const Words words = words_in(file.substr(0, file.find('.')));
-    if (!words.empty()) subject = join(words, "_");
+    const std::string name = join(words_in(file.substr(0, file.find('.'))), "_");
+    if (name.find_first_not_of("0123456789_") != std::string::npos) subject = name;
   }
   return subject.empty() || subject == "dead_letters" ? "events" : subject;
 }

@@ -10,7 +10,8 @@ namespace millrace {
 
 // Guesses at what a sample's fields are for, from their names and values.
 
-/// What its files are called, as a name for a table: "data/Orders 2026.csv" gives "orders_2026".
+/// What its files are called, as a name for a table: "data/Orders 2026.csv" gives "orders_2026",
+/// and "orders/2026/01.csv" gives "orders".
 std::string subject_of(const Sample& sample);
 
 /// Reads the sample again if any of its integers are times since 1970.

@@ -11,31 +11,57 @@
 #include "formats/inference.h"
 #include "host/status.h"
 #include "io/files/file_reader.h"
+#include "io/files/text_stream.h"
 
 namespace millrace {
 namespace {
 
-constexpr std::size_t kSampleMiB = 8;
+constexpr std::int64_t kSampleBytes = 8 * kMiB;
+/// What a smaller file counts as, since opening it is most of its cost.
+constexpr std::int64_t kLeastFileBytes = kSampleBytes / 256;
 
-std::string head_of_sample(const FileStatus& file) {
+std::string text_at_start(const FileStatus& file, const std::string& encoding, std::size_t most) {
+  TextStream stream(file, encoding);
+  std::string text;
+  while (text.size() < most && !stream.at_end()) {
+    const std::size_t had = text.size();
+    text.resize(std::min(most, had + 64 * kKiB));
+    text.resize(had + stream.read(std::span(text).subspan(had)));
+  }
+  return text;
+}
+
+void show_to(Inference& inference, const std::string& path, const std::string& encoding) {
+  std::int64_t room = kSampleBytes;
+  for (const FileStatus& file : require_files(path)) {
+    const std::string head = text_at_start(file, encoding, room);
+    inference.add_head({file.path, head, std::ssize(head) < room});
+    room -= std::max(std::ssize(head), kLeastFileBytes);
+    if (room <= 0) break;
+  }
+}
+
+std::string head_of_sample(const FileStatus& file, const std::string& encoding) {
   if (file.is_pipe) {
     throw PipelineError("a sample is read several times, so it cannot be a pipe. Save it first.");
   }
-  std::string head(4 * kKiB, '\0');
-  head.resize(open_stream(file)->read(head));
+  std::string head = text_at_start(file, encoding, 4 * kKiB);
   if (!head.empty()) return head;
   throw PipelineError(message("`{}` is empty, so it is no sample.", file.path));
 }
 
-/// Only visible ASCII counts, so that a byte-order mark or UTF-16 makes no difference.
 bool begins_as_json(std::string head) {
   std::erase_if(head, [](unsigned char byte) { return std::isgraph(byte) == 0; });
   return head.starts_with('{') || head.starts_with("[{");
 }
 
+Sample read_sample_as(RecordFormat format, const std::string& path, const std::string& encoding) {
+  return read_sample(path, with_inferred_schema(path, {.format = format, .encoding = encoding}));
+}
+
 /// A log has commas too, but no row of names above lines of the same width.
-std::optional<Sample> sample_if_table(const std::string& path) try {
-  Sample table = read_sample(path, with_inferred_schema(path, {.format = RecordFormat::csv}));
+std::optional<Sample> sample_if_table(const std::string& path, const std::string& encoding) try {
+  Sample table = read_sample_as(RecordFormat::csv, path, encoding);
   if (table.rows->num_columns() > 1 && table.failures < table.rows->num_rows()) return table;
   return std::nullopt;
 } catch (const std::runtime_error&) {
@@ -51,15 +77,7 @@ ReadOptions with_inferred_schema(const std::string& path, ReadOptions read) {
     return read;
   }
   Inference inference(read);
-  std::string head;
-  std::size_t room = kSampleMiB * kMiB;
-  for (const FileStatus& file : require_files(path)) {
-    const auto stream = open_stream(file);
-    head.resize(room);
-    head.resize(stream->read(head));
-    inference.add_head({file.path, head, stream->at_end()});
-    if ((room -= head.size()) == 0) break;
-  }
+  show_to(inference, path, read.encoding);
   if ((read.schema = inference.schema())) return read;
   throw PipelineError(message("`{}` begins with no readable record, so it is no sample.", path));
 }
@@ -69,11 +87,14 @@ Sample read_sample(const std::string& path, const ReadOptions& read) {
   opener.set_chunk_bytes(kMiB);
   Sample sample{.path = path, .read = read};
   std::vector<ColumnsPtr> chunks{must(arrow::RecordBatch::MakeEmpty(opener.schema()))};
+  std::int64_t room = kSampleBytes;
   for (const FileStatus& file : require_files(path)) {
     for (const auto reader = opener.open(file, {}); sample.is_whole && !reader->at_end();) {
       Chunk chunk = reader->read(/*complete=*/true);
       if (!chunk) continue;
-      sample.is_whole = chunks.size() <= kSampleMiB;
+      sample.is_whole = room > 0;
+      if (!sample.is_whole) break;
+      room -= reader->at_end() ? std::clamp<std::int64_t>(file.size, kLeastFileBytes, kMiB) : kMiB;
       const Decoded decoded = chunk();
       chunks.push_back(decoded.columns);
       if (sample.failures == 0 && !decoded.failures.empty()) {
@@ -87,18 +108,16 @@ Sample read_sample(const std::string& path, const ReadOptions& read) {
   return sample;
 }
 
-Sample read_sample(const std::string& path) try {
-  const auto read_as = [&](RecordFormat format) {
-    return read_sample(path, with_inferred_schema(path, {.format = format}));
-  };
+Sample read_unknown_sample(const std::string& path, const std::string& encoding) try {
+  const auto read_as = [&](RecordFormat format) { return read_sample_as(format, path, encoding); };
   const FileStatus first = require_files(path).front();
-  const std::string head = head_of_sample(first);
-  if (head.starts_with("PAR1")) return read_as(RecordFormat::parquet);
+  const std::string head = head_of_sample(first, encoding);
+  if (head.starts_with("PAR1")) return read_sample_as(RecordFormat::parquet, path, "");
   if (begins_as_json(head)) return read_as(RecordFormat::json);
   const std::string name = to_lower(first.path.substr(first.path.rfind('/') + 1));
   if (name.contains(".csv") || name.contains(".tsv")) return read_as(RecordFormat::csv);
   if (!name.contains(".log")) {
-    if (std::optional<Sample> table = sample_if_table(path)) return *std::move(table);
+    if (std::optional<Sample> table = sample_if_table(path, encoding)) return *std::move(table);
   }
   Sample text = read_as(RecordFormat::text);
   if (text.failures < text.rows->num_rows()) return text;
@@ -107,6 +126,20 @@ Sample read_sample(const std::string& path) try {
               first.path));
 } catch (const JobError& error) {
   throw PipelineError(error.what());
+}
+
+std::vector<std::string> near_misses_in(const Sample& sample) {
+  if (sample.read.format != RecordFormat::csv) return {};
+  Inference inference(sample.read);
+  show_to(inference, sample.path, sample.read.encoding);
+  return inference.doubts();
+}
+
+char delimiter_of(const Sample& sample) {
+  const FileStatus first = require_files(sample.path).front();
+  const std::string head = text_at_start(first, sample.read.encoding, kMiB);
+  const auto layout = find_layout({first.path, head, true}, sample.read, nullptr);
+  return layout && layout->csv ? layout->csv->dialect.delimiter : ',';
 }
 
 }  // namespace millrace

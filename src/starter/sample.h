@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "formats/read_options.h"
 
@@ -26,7 +27,13 @@ ReadOptions with_inferred_schema(const std::string& path, ReadOptions read);
 
 Sample read_sample(const std::string& path, const ReadOptions& read);
 
-/// Tells the format by the content. Throws PipelineError.
-Sample read_sample(const std::string& path);
+/// Tells the format by the content. `encoding` is as in ReadOptions. Throws PipelineError.
+Sample read_unknown_sample(const std::string& path, const std::string& encoding);
+
+/// A sentence for each CSV column that only just fails to be more than text.
+std::vector<std::string> near_misses_in(const Sample& sample);
+
+/// Of a CSV sample's first file.
+char delimiter_of(const Sample& sample);
 
 }  // namespace millrace

@@ -71,6 +71,27 @@ def test_it_tells_the_format(work, name, content):
     assert table_from(work, name, content) == [{"n": 1, "s": "a"}, {"n": 2, "s": "b"}]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "flags"),
+    [("utf-8-sig", ()), ("utf-16", ()), ("cp1252", ("--encoding", "windows-1252"))],
+)
+@pytest.mark.parametrize(
+    "text",
+    ["größe\tort\r1\tKöln\r", '{"größe": 1, "ort": "Köln"}\r\n'],
+    ids=["table", "json"],
+)
+def test_it_reads_a_sample_in_any_encoding(work, text, encoding, flags):
+    work.write("things.txt", text.encode(encoding))
+    init(work, "things.txt", *flags)
+    work.run()
+    assert work.sql("FROM things") == [{"größe": 1, "ort": "Köln"}]
+
+
+def test_it_names_a_column_that_a_few_odd_values_keep_as_text(work):
+    work.write("things.csv", "n,runs\n" + "1,4\n" * 9 + "2,absent\n")
+    assert '`runs` is read as text: "absent"' in work.call("init", "things.csv").stderr
+
+
 def test_parquet_and_logs(work):
     work.call("sql", ":memory:", "COPY (SELECT 1 AS id, [1.5] AS xs) TO 'things.parquet'")
     init(work, "things.parquet")
@@ -125,6 +146,14 @@ def test_it_drops_rows_only_by_a_sure_id(work, rows, key):
     assert init(work, "orders.jsonl").get("Deduplicate", {}).get("key") == key
 
 
+@pytest.mark.parametrize(("files", "extent"), [(30, "all 30"), (300, "the first 256")])
+def test_a_sample_spans_many_small_files(work, files, extent):
+    for n in range(files):
+        work.write(f"Umsätze/2026/{n:03}.csv", f"n,v\n{n},1\n")
+    assert init(work, "Umsätze/2026/*.csv")["WriteToDuckDB"]["table"] == "umsätze"
+    assert f"From {extent} rows" in (work.path / "pipeline.yaml").read_text()
+
+
 def test_the_event_time_is_a_field_that_every_row_has(work):
     day, time = "2026-03-20", "2026-03-20T10:00:00Z"
     row = {"day": day, "event_end": time, "started": time}
@@ -169,11 +198,15 @@ def test_mixed_values_are_json(work):
         (("nothing.csv",), "nothing.csv"),
         (("empty.csv",), "is empty"),
         (("book.xlsx",), "save it as CSV"),
+        (("legacy.csv",), "--encoding NAME"),
+        (("legacy.csv", "--encoding", "klingon"), "klingon"),
+        (("--template", "kafka-to-duckdb", "--encoding", "latin-1"), "name one"),
         (("--template", "kafka-to-duck"), "Did you mean `kafka-to-duckdb`?"),
     ],
 )
 def test_refusals(work, words, reason):
     work.write("empty.csv", "")
+    work.write("legacy.csv", "größe,n\n1,2\n".encode("cp1252"))
     work.write("book.xlsx", b"PK\3\4" + random.Random(1).randbytes(5000))
     assert reason in work.call("init", *words, status=2).stderr
     assert not (work.path / "pipeline.yaml").exists()
@@ -197,6 +230,15 @@ def test_kafka_to_duckdb(work, kafka, deliveries):
     assert work.rows("SELECT count(*), (SELECT count(*) FROM dead_letters) FROM deliveries") == [
         (120, 1)
     ]
+
+
+def test_messages_are_split_as_a_csv_sample_is(work, kafka):
+    topic = kafka.new_topic()
+    topic.publish(["1;2,5"])
+    work.write("things.csv", "n;v\n1;2,5\n")
+    init(work, "things.csv", "--template", "kafka-to-duckdb")
+    work.run("--catch-up", *variables(servers=kafka.address, topic=topic.name))
+    assert work.rows("SELECT n, v FROM things") == [(1, 2.5)]
 
 
 def test_pubsub_to_bigquery(work, pubsub, bigquery):
