@@ -75,14 +75,20 @@ Exit preview_job(const JobDefinition& definition, const Arguments& arguments) {
   }
   ReadyJob job(definition, arguments);
   const MemoryWatch memory(job.options.memory);
-  const Preview preview = preview_of(std::move(job.graph), job.options, job.archive, rows);
-  for (const Preview::Outflow& outflow : preview.outflows) print(outflow_text(outflow));
-  print(outflow_text(in_brief(preview.dead_letters)));
-  notice(message("{}\nPreviewed here, from empty state: {}. Nothing was written.",
-                 ledger_text(preview.ledger), totals_text(preview.ledger)));
+  Preview preview = preview_of(std::move(job.graph), job.options, job.archive, rows);
+  preview.outflows.push_back(in_brief(preview.dead_letters));
+  for (const Preview::Outflow& outflow : preview.outflows) {
+    // The chunk in which a job fails is not seen, so "0 rows" could be untrue.
+    if (!preview.failure || outflow.rows > 0) print(outflow_text(outflow));
+  }
+  if (!preview.failure) {
+    notice(message("{}\nPreviewed here, from empty state: {}. Nothing was written.",
+                   ledger_text(preview.ledger), totals_text(preview.ledger)));
+  }
   if (preview.is_cut_short) {
     notice("That is only the start of the input, so totals and joins are partial.");
   }
+  if (preview.failure) throw JobError(*preview.failure);
   return Exit::done;
 }
 

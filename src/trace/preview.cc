@@ -56,7 +56,11 @@ Preview preview_of(Graph graph, JobOptions options, const std::string& archive, 
       .dead_letters = [&](const Batch& batch) { keep_first(rows, batch, preview.dead_letters); }};
   // So that the first rows to come are the first rows.
   options.threads = 1;
-  preview.ledger = run_tapped(graph, std::move(options), taps);
+  try {
+    preview.ledger = run_tapped(graph, std::move(options), taps);
+  } catch (const JobError& error) {
+    preview.failure = error.what();
+  }
   std::erase_if(preview.ledger.lines,
                 [&](const Ledger::Line& line) { return !graph.has_step(line.step); });
   preview.is_cut_short = is_cut_short;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Preview {
   Ledger ledger;
   /// A source has more than was read.
   bool is_cut_short = false;
+  /// Why the job failed. There is then no ledger, but the rows up to there may show the cause.
+  std::optional<std::string> failure;
 };
 
 /// Runs the graph over the start of its input with no sink, and keeps the first `rows` of each

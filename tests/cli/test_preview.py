@@ -61,6 +61,21 @@ def test_watched_files_and_pipes(work, source):
     assert sections == {"ReadFromJson: 1 row": [["1"]], "dead_letters: 0 rows": []}
 
 
+def test_it_runs_python_and_shows_the_rows_that_fail_a_job(work):
+    invert = {"language": "python", "fields": {"n": "6 // element"}}
+    strict = {"output": "failed", "threshold": 0.1}
+    work.pipeline(
+        step("Create", elements=[0, 2]),
+        step("MapToFields", name="Invert", input="Create", error_handling=strict, **invert),
+        step("WriteToJson", name="Good", input="Invert", path="good/"),
+        step("WriteToJson", name="Bad", input="Invert.failed", path="bad/"),
+        chain=False,
+    )
+    sections, told = preview(work, status=1)
+    assert list(sections) == ["Create: 2 rows", "Invert: 1 row", "Invert.failed: 1 row"]
+    assert sections["Invert: 1 row"] == [["3"]] and "`threshold`" in told
+
+
 def test_it_leaves_a_finished_job_as_it_was(work):
     work.pipeline(step("Create", elements=[1]), to_table("ones"))
     work.run()
