@@ -34,11 +34,12 @@ void declare(CLI::App& app, const Parameter& parameter) {
 void declare_log_format(CLI::App& app) {
   const auto choose = [](const std::string& written) {
     const Arguments given({{kLogFormatFlag, {written}}});
-    log_as_json(given.choice(kLogFormatFlag, {"text", "json"}) == "json");
+    log_as_json(given.choice(kLogFormatFlag, log_format_flag().choices) == "json");
   };
   // At once, so that it also governs any complaint about the other flags.
-  app.add_option_function<std::string>(kLogFormatFlag, choose, "text (default) or json, on stderr")
-      ->type_name("FORMAT")
+  const Parameter flag = log_format_flag();
+  app.add_option_function<std::string>(flag.name, choose, flag.help)
+      ->type_name(flag.value_name)
       ->trigger_on_parse();
 }
 
@@ -103,6 +104,11 @@ Exit parse_and_run(const Command& command, const std::string& called,
 }
 
 }  // namespace
+
+Parameter log_format_flag() {
+  return with_choices({kLogFormatFlag, "FORMAT", "text (default) or json, on stderr"},
+                      {"text", "json"});
+}
 
 std::vector<std::string> Arguments::texts(const std::string& name) const {
   return has(name) ? values_.at(name) : std::vector<std::string>{};

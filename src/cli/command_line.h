@@ -73,6 +73,9 @@ struct Command {
   std::function<Exit(const Arguments&)> run;
 };
 
+/// Every command takes it.
+Parameter log_format_flag();
+
 /// Runs the subcommand that the arguments name, or else `program` itself, whose `run` may be empty.
 /// It answers `--help` and `--version`, reports every error, and returns the exit status.
 int run_command_line(const Command& program, const std::vector<Command>& subcommands, int argc,

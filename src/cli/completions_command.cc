@@ -47,8 +47,9 @@ std::vector<Offer> values_of(const Parameter& parameter) {
 }
 
 /// `before` are the whole words that follow the command's name.
-std::vector<Offer> offers_after(const Command& command, std::span<const std::string> before,
+std::vector<Offer> offers_after(Command command, std::span<const std::string> before,
                                 std::string_view typed) {
+  command.parameters.push_back(log_format_flag());
   std::vector<Offer> flags{{"--help", "Print the command's help"}};
   std::vector<const Parameter*> positionals;
   for (const Parameter& parameter : command.parameters) {

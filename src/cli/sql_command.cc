@@ -42,16 +42,15 @@ Exit query(const Arguments& arguments) {
 }  // namespace
 
 Command sql_command() {
-  return {
-      "sql",
-      "Query a warehouse, even while a job writes it",
-      {{"DB", "", "A DuckDB file, or :memory: to query only other files",
-        Parameter::Count::required},
-       {"QUERY", "", "SQL in DuckDB's dialect", Parameter::Count::required},
-       with_choices(
-           {"--format", "FORMAT", "table (default), csv, spreadsheet, or json for one object a line"},
-           {"table", "csv", "spreadsheet", "json"})},
-      query};
+  return {"sql",
+          "Query a warehouse, even while a job writes it",
+          {{"DB", "", "A DuckDB file, or :memory: to query only other files",
+            Parameter::Count::required},
+           {"QUERY", "", "SQL in DuckDB's dialect", Parameter::Count::required},
+           with_choices({"--format", "FORMAT",
+                         "table (default), csv, spreadsheet, or json for one object a line"},
+                        {"table", "csv", "spreadsheet", "json"})},
+          query};
 }
 
 }  // namespace millrace

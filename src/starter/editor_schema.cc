@@ -13,6 +13,7 @@ namespace {
 using SchemaJson = nlohmann::ordered_json;
 
 /// What the steps are set in. The catalogue fills the types and their options into `step`.
+/// `inside` offers what can stand in the options that many types share, and refuses nothing.
 constexpr auto kFileSchema = R"json({
   "$schema": "http://json-schema.org/draft-07/schema#",
   "title": "A Millrace pipeline",
@@ -24,17 +25,63 @@ constexpr auto kFileSchema = R"json({
       "description": "The sink for records that fail.",
       "allOf": [{"$ref": "#/definitions/step"}]
     },
-    "archive": {"description": "Where and how long the raw events of streams are kept."},
-    "options": {"properties": {"job_name": {"description": "Names the state folder."}}},
-    "providers": {"description": "Defines further types of step."},
-    "tests": {"description": "For `millrace test`."}
+    "archive": {
+      "description": "Where and how long the raw events of streams are kept, or `false`.",
+      "properties": {"path": {}, "retention": {}}
+    },
+    "options": {"properties": {
+      "job_name": {"description": "Names the state folder."},
+      "project": {"description": "The Google Cloud project of tables that name none."}
+    }},
+    "providers": {
+      "description": "Defines further types of step.",
+      "items": {"properties": {
+        "include": {"description": "A file that lists providers."},
+        "type": {"examples": ["yaml"]},
+        "transforms": {"additionalProperties": {"properties": {
+          "body": {}, "config_schema": {}, "description": {}, "requires_inputs": {}
+        }}}
+      }}
+    },
+    "tests": {
+      "description": "For `millrace test`.",
+      "items": {"properties": {
+        "name": {}, "mock_outputs": {}, "mock_inputs": {}, "allowed_sources": {},
+        "expected_outputs": {}, "expected_inputs": {}, "expected_dead_letters": {}
+      }}
+    }
   },
+  "additionalProperties": false,
   "if": {"required": ["providers"]},
   "else": {"properties": {
     "pipeline": {"$ref": "#/definitions/of_known_types"},
     "dead_letters": {"$ref": "#/definitions/of_known_types"}
   }},
   "definitions": {
+    "inside": {
+      "language": {"examples": ["sql", "python", "generic"]},
+      "error_handling": {"properties": {
+        "output": {"description": "Other steps read the failures as `Step.NAME`."},
+        "threshold": {"description": "The job fails if more than this fraction of the rows do."}
+      }},
+      "event_time": {"properties": {
+        "field": {"description": "The field that dates each row."},
+        "unit": {"description": "Of a count since 1970.", "examples": ["s", "ms", "us"]},
+        "max_delay": {"description": "How far out of order rows can be without being late."}
+      }},
+      "windowing": {"properties": {
+        "type": {"examples": ["global", "fixed", "sliding", "sessions", "calendar_days"]},
+        "size": {"description": "Of fixed and sliding windows."},
+        "period": {"description": "How often a sliding window starts."},
+        "gap": {"description": "The silence that ends a session."},
+        "time_zone": {"description": "Of calendar days."},
+        "days": {"description": "How many calendar days a window has."},
+        "offset": {"description": "Shifts the start of every window."},
+        "allowed_lateness": {"description": "How long past its end a window takes rows."},
+        "trigger": {"description": "When a window emits. By default, at the watermark."},
+        "accumulation": {"examples": ["accumulating", "discarding"]}
+      }}
+    },
     "of_known_types": {
       "items": {"$ref": "#/definitions/of_known_types"},
       "properties": {
@@ -62,7 +109,10 @@ constexpr auto kFileSchema = R"json({
         "input": {"description": "A step, `Step.output`, a list of these, or a map of them."},
         "output": {"description": "The step or steps that give a composite's output."},
         "config": {"description": "The step's options.", "type": ["object", "null"]},
-        "windowing": {"description": "Windows for the step's input, or for a source's output."},
+        "windowing": {
+          "description": "Windows for the step's input, or for a source's output.",
+          "allOf": [{"$ref": "#/definitions/inside/windowing"}]
+        },
         "source": {"$ref": "#/definitions/steps"},
         "transforms": {"$ref": "#/definitions/steps"},
         "extra_transforms": {"$ref": "#/definitions/steps"},
@@ -116,18 +166,23 @@ std::vector<SchemaJson> forms_of(const Option& option) {
 }
 
 /// What a step of this type must also be.
-SchemaJson rule_for(const StepType& type) {
+SchemaJson rule_for(const StepType& type, const SchemaJson& insides) {
   SchemaJson config{{"additionalProperties", false}};
   SchemaJson step;
   for (const Option& option : type.options) {
     std::vector<SchemaJson> forms = forms_of(option);
-    if (option.required) {
+    // `windowing` can stand beside the config instead.
+    if (option.required && option.name != "windowing") {
       config["required"].push_back(option.name);
       step["required"] = SchemaJson::array({"config"});
     } else {
       forms.push_back(of_json_type("null"));
     }
-    config["properties"][option.name] = {{"description", option.help}, {"anyOf", forms}};
+    SchemaJson& property = config["properties"][option.name];
+    property = {{"description", option.help}, {"anyOf", forms}};
+    if (insides.contains(option.name)) {
+      property["allOf"][0]["$ref"] = "#/definitions/inside/" + option.name;
+    }
   }
   step["properties"]["config"] = std::move(config);
   SchemaJson rule;
@@ -147,7 +202,7 @@ std::string editor_schema(const Catalogue& catalogue) {
     known["enum"].push_back(type.name);
     step["properties"]["type"]["anyOf"].push_back(
         {{"const", type.name}, {"description", type.summary}});
-    step["allOf"].push_back(rule_for(type));
+    step["allOf"].push_back(rule_for(type, file["definitions"]["inside"]));
   }
   return file.dump(2) + "\n";
 }

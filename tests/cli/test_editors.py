@@ -25,6 +25,10 @@ def complaints(schema, pipeline):
     return [error.message for error in jsonschema.Draft7Validator(schema).iter_errors(pipeline)]
 
 
+def words_listed_in(refusal):
+    return set(re.search(r"qqq`\. [^:]*: (.*)\.", refusal)[1].split(", "))
+
+
 def configs_in(schema):
     return {
         rule["if"]["properties"]["type"]["const"]: rule["then"]["properties"]["config"]
@@ -69,6 +73,50 @@ def test_it_has_the_steps_and_options_of_the_reference(work, schema):
     assert list(configs["ReadFromKafka"]["properties"]) == first_words("ReadFromKafka")
 
 
+def test_it_takes_windowing_on_either_side_of_config(schema):
+    windows = {"windowing": {"type": "fixed", "size": "1m"}}
+    steps = [{"type": "WindowInto"} | place for place in (windows, {"config": windows})]
+    assert complaints(schema, {"pipeline": steps}) == []
+
+
+def chain_of(*steps, **source):
+    first = {"type": "Create", "config": {"elements": [{"t": 1}], **source}}
+    return {"type": "chain", "transforms": [first, *steps, {"type": "LogForTesting"}]}
+
+
+@pytest.mark.parametrize(
+    ("place", "around"),
+    [
+        ("", lambda value: value),
+        ("properties/tests/items", lambda value: {"tests": [value]}),
+        ("properties/archive", lambda value: {"archive": value}),
+        ("definitions/inside/event_time", lambda value: {"pipeline": chain_of(event_time=value)}),
+        (
+            "definitions/inside/error_handling",
+            lambda value: {"pipeline": chain_of(error_handling=value)},
+        ),
+    ],
+)
+def test_it_offers_the_keys_that_the_program_lists(work, schema, place, around):
+    for name in filter(None, place.split("/")):
+        schema = schema[name]
+    work.write("pipeline.yaml", json.dumps({"pipeline": chain_of()} | around({"qqqqqqqqq": 1})))
+    refusal = work.call("test" if "tests" in place else "run", "pipeline.yaml", status=2).stderr
+    assert words_listed_in(refusal) == set(schema["properties"])
+
+
+def test_it_offers_the_windows_that_the_program_lists(work, schema):
+    def listed(**windowing):
+        pipeline = chain_of({"type": "WindowInto", "windowing": windowing})
+        work.write("pipeline.yaml", json.dumps({"pipeline": pipeline}))
+        return words_listed_in(work.refusal())
+
+    offered = schema["definitions"]["inside"]["windowing"]["properties"]
+    kinds = offered["type"]["examples"]
+    assert listed(type="qqqqqqqqq") == set(kinds)
+    assert {key for kind in kinds for key in listed(type=kind, qqqqqqqqq=1)} == set(offered)
+
+
 def test_it_refuses_no_value_that_the_program_takes(work, schema):
     work.write("in.csv", "n\n1\n")
     values = ["ON", True, 2, "2", 1.5, "2 MiB", "Keep", ",", None, ["NA"], [["NA"]], {"a": 1}]
@@ -90,7 +138,10 @@ def test_it_refuses_no_value_that_the_program_takes(work, schema):
         ("millrace run p.yaml --pre", ["--preview"]),
         ("millrace steps ReadFromP", ["ReadFromParquet", "ReadFromPostgres", "ReadFromPubSub"]),
         ("millrace init  a.csv --template kafka-to-d", ["kafka-to-duckdb"]),
-        ("millrace sql a.duckdb 'FROM t' --format ", ["csv", "json", "table"]),
+        ("millrace sql a.duckdb 'FROM t' --format ", ["csv", "json", "spreadsheet", "table"]),
+        ("millrace check --j", ["--jinja-variables", "--job-name"]),
+        ("millrace run p.yaml --runner ", ["flink", "local"]),
+        ("millrace status --log-format j", ["json"]),
         ("millrace generate --seed 1 m", ["matches"]),
         ("millrace run ", []),
         ("millrace run --state ", []),
