@@ -10,12 +10,14 @@ from libraries import Libraries, binaries_in
 
 #: Later versions of these can stand in. The rest may change their ABI with any release.
 STABLE = {"libgcc", "libstdcxx", "libpq", "librdkafka"}
+#: For Python steps and Jinja templates, which run in the first `python3` on the PATH.
+PYTHON = ["python >=3.14", "jinja2 >=3.1"]
 
 
 def requirements(prefix: Path, libraries: Libraries) -> list[str]:
     needed = libraries.packages_of(libraries.needed_by(binaries_in(prefix)))
     pins = [f"{each.name} {'>=' if each.name in STABLE else '=='}{each.version}" for each in needed]
-    return [f"__glibc >={libraries.packages['sysroot_linux-64'].version}", *pins]
+    return [f"__glibc >={libraries.packages['sysroot_linux-64'].version}", *pins, *PYTHON]
 
 
 def write_conda_package(

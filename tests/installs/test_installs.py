@@ -1,5 +1,6 @@
 """Each way to install runs the cricket job with the checkout hidden. See `make test-installs`."""
 
+import json
 import os
 import re
 import shutil
@@ -10,13 +11,15 @@ from pathlib import Path
 
 import pytest
 from services.server import CACHE, installer, run
-from support.workspace import BIN, ROOT, Workspace, step
+from support.streams import arrive, read_events
+from support.workspace import BIN, ROOT, Workspace, step, to_table
 
 PACKAGES = BIN.parent / "packages"
 TOOLS = Path(os.environ["MILLRACE_ENV"])
 FIND_PACKAGE, FETCH_CONTENT = re.findall(
     r"^```cmake\n(.*?)^```$", (ROOT / "docs/install.md").read_text(), re.MULTILINE | re.DOTALL
 )
+GLIBC = {"libc", "libdl", "libm", "libpthread", "libresolv", "librt", "libutil"}
 HIDE = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; shift; exec "$@"'
 
 
@@ -142,28 +145,77 @@ def test_it_runs_the_cricket_job_on_flink(work, installed, expected):
     assert cricket_tables(work, lambda *words: installed.call(work, *words), *flags) == expected
 
 
-def test_it_loads_a_connector_and_knows_time_zones(work, installed, postgres):
+def test_it_spills_to_disk_and_finds_the_keys_there(work, installed):
+    keys = 300_000
+    work.pipeline(read_events(), step("Deduplicate", key="k"), to_table("events"))
+
+    def report_after(numbers):
+        arrive(work, *(f"a-rather-long-identifier-{n}@1" for n in numbers))
+        flags = ("--catch-up", "--memory", "16MiB", "--threads", 2, "--report", "report.json")
+        installed.call(work, "run", "pipeline.yaml", *flags)
+        return json.loads((work.path / "report.json").read_text())
+
+    assert report_after(range(keys))["state_on_disk"] > 0
+    assert list(work.path.glob(".millrace/**/*.sst"))
+    assert report_after(range(0, 2 * keys, 100))["duplicates"] == keys // 100
+
+
+def test_it_loads_the_page(work, installed):
+    work.pipeline(step("Create", elements=[1]), step("WriteToJson", path="-"))
+    assert json.loads(installed.call(work, "run", "pipeline.yaml", "--ui", 0)) == {"element": 1}
+
+
+def test_the_conda_package_brings_python_and_jinja(work, conda_environment):
+    work.write(
+        "pipeline.yaml",
+        """
+        pipeline:
+          type: chain
+          transforms:
+            - {type: Create, config: {elements: [{% if true %}1{% endif %}]}}
+            - type: MapToFields
+              config:
+                language: python
+                fields: {home: "str(__import__('sys').prefix)"}
+            - {type: WriteToJson, config: {path: "-"}}
+        """,
+    )
+    activated = ("run", "--prefix", conda_environment)
+    printed = elsewhere(installer(), *activated, "millrace", "run", "pipeline.yaml", cwd=work.path)
+    assert json.loads(printed) == {"home": str(conda_environment)}
+
+
+def test_it_loads_a_connector_and_knows_time_zones_and_encodings(work, installed, postgres):
     database = postgres.new_database()
-    work.write("in.jsonl", [{"at": "2026-07-01 12:00:00"}])
+    work.write("in.jsonl", '{"at": "2026-07-01 12:00:00", "city": "東京"}\n'.encode("shift_jis"))
     work.pipeline(
-        step("ReadFromJson", path="in.jsonl", time_zone="Europe/Berlin"),
+        step("ReadFromJson", path="in.jsonl", time_zone="Europe/Berlin", encoding="shift_jis"),
         step("WriteToPostgres", url=database.url, table="times"),
     )
     installed.call(work, "run", "pipeline.yaml")
-    assert database.rows("SELECT extract(epoch FROM at)::bigint FROM times") == [(1_782_900_000,)]
+    rows = database.rows("SELECT extract(epoch FROM at)::bigint, city FROM times")
+    assert rows == [(1_782_900_000, "東京")]
 
 
 @pytest.mark.parametrize("prefix", ["unpacked", "conda_environment"])
-def test_every_connector_is_there_with_all_that_it_needs(request, tmp_path, prefix):
-    built = [module.name for module in BIN.parent.glob("lib/libmillrace-*.so")]
-    assert "libmillrace-kafka.so" in built
-    folder = request.getfixturevalue(prefix) / "lib"
-    for name in built:
-        report = elsewhere("ldd", folder / name, cwd=tmp_path)
-        assert "libc.so" in report and "not found" not in report
+def test_every_module_is_there_with_all_that_it_needs(request, tmp_path, prefix):
+    lists = "".join(file.read_text() for file in ROOT.glob("src/**/CMakeLists.txt"))
+    modules = re.findall(r"millrace_connector\((\w+)", lists)
+    assert {"kafka", "rocksdb", "ui"} < set(modules)
+    folder = request.getfixturevalue(prefix)
+    for name in modules:
+        report = elsewhere("ldd", "-r", folder / f"lib/libmillrace-{name}.so", cwd=tmp_path)
+        assert "not found" not in report and "undefined symbol" not in report
+        # A library that only this machine happens to have would be missing on the next.
+        outside = {
+            library
+            for library, path in re.findall(r"(\S+)\.so\S* => (.+) \(", report)
+            if not path.startswith(str(folder))
+        }
+        assert "libc" in outside and outside <= GLIBC
 
 
-def test_the_tarball_names_no_folder_of_the_machine_that_made_it(unpacked):
+def test_the_tarball_looks_for_nothing_among_the_tools_that_made_it(unpacked):
     files = [file for file in unpacked.rglob("*") if file.is_file()]
     assert [file.name for file in files if bytes(TOOLS) in file.read_bytes()] == []
     assert b"/etc/ssl/certs/ca-certificates.crt\0" in (unpacked / "lib/libcurl.so.4").read_bytes()
