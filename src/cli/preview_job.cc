@@ -32,7 +32,7 @@ bool is_in_windows(const Batch& batch) {
 }
 
 std::string outflow_text(const Preview::Outflow& outflow) {
-  const std::string heading =
+  std::string heading =
       message("{}: {}\n\n", printable(outflow.name), count_of(outflow.rows, "row"));
   if (outflow.rows == 0) return heading;
   const bool shows_windows = std::ranges::all_of(outflow.first_rows, is_in_windows);

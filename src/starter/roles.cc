@@ -49,7 +49,7 @@ TypePtr epoch_type_of(const arrow::Int64Array& counts) {
     const auto fits = [&](std::optional<std::int64_t> count) {
       return !count || (*count >= least && *count < 4 * least);
     };
-    if (std::all_of(counts.begin(), counts.end(), fits)) return arrow::timestamp(unit);
+    if (std::ranges::all_of(counts, fits)) return arrow::timestamp(unit);
   }
   return nullptr;
 }

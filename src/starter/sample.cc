@@ -78,7 +78,8 @@ ReadOptions with_inferred_schema(const std::string& path, ReadOptions read) {
   }
   Inference inference(read);
   show_to(inference, path, read.encoding);
-  if ((read.schema = inference.schema())) return read;
+  read.schema = inference.schema();
+  if (read.schema) return read;
   throw PipelineError(message("`{}` begins with no readable record, so it is no sample.", path));
 }
 
