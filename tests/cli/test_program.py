@@ -12,9 +12,10 @@ def flags_in(done):
     return set(re.findall(r"^ +(--[a-z-]+)", done.stdout, re.MULTILINE))
 
 
-def test_it_has_every_run_flag_but_var_beside_its_own(work):
+def test_it_has_every_run_flag_but_those_of_yaml_beside_its_own(work):
     own, shared = flags_in(orders(work, "--help")), flags_in(work.call("run", "--help"))
-    assert shared - own == {"--var"} and "--num-events" in own
+    assert shared - own == {"--var", "--jinja-variables", "--job-name", "--project"}
+    assert "--num-events" in own
     assert "Did you mean `--num-events`?" in orders(work, "--num-event", 30, status=2).stderr
     assert "Did you mean `status`?" in orders(work, "stauts", status=2).stderr
 
