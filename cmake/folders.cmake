@@ -19,6 +19,8 @@ function(millrace_connector name)
   add_library(millrace-${name} MODULE ${sources})
   list(TRANSFORM folder_USES PREPEND millrace_)
   target_link_libraries(millrace-${name} PRIVATE ${folder_USES} ${folder_LINKS})
+  # Its libraries are release builds. Without this, Abseil's headers call what those lack.
+  target_compile_definitions(millrace-${name} PRIVATE NDEBUG)
   target_link_options(millrace-${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
   set_target_properties(millrace-${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
