@@ -17,7 +17,7 @@ PACKAGING_ENV := $(CACHE)/packaging-$(shell sha256sum packaging/environment.yml 
 # For packages, from 1 (fast) to 9 (small).
 COMPRESSION ?= 6
 
-.PHONY: build demo test fuzz package test-installs services lint format shell tools clean
+.PHONY: build demo test conformance fuzz package test-installs services lint format shell tools clean
 
 build: $(CONFIGURED)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
@@ -29,6 +29,11 @@ demo: build
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS) --dist loadgroup
+
+# Runs the YAML tests and examples of the apache-beam package, which it installs in the cache.
+conformance: TARGET = millrace
+conformance: build
+	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest -m long tests/conformance
 
 # Runs each of tests/fuzz, or FUZZERS="files values", for FUZZ_SECONDS.
 FUZZ_SECONDS ?= 600

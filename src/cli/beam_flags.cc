@@ -19,18 +19,15 @@ constexpr auto kBeamCommands = std::to_array<std::string_view>({"run", "check", 
 
 constexpr auto kRenamedFlags = std::to_array<FlagPair>({
     {"jinjavariables", "--jinja-variables"},
+    {"testsuite", "--test-suite"},
     {"jobname", "--job-name"},
     {"flinkmaster", "--flink-master"},
     {"directnumworkers", "--threads"},
 });
 
-constexpr std::string_view kSaveIt = "Save the pipeline to a file, and name that.";
 constexpr std::string_view kWriteTests = "Write the tests under `tests:` in the pipeline's file.";
 
 constexpr auto kLackedFlags = std::to_array<FlagPair>({
-    {"yamlpipeline", kSaveIt},
-    {"pipelinespec", kSaveIt},
-    {"testsuite", kWriteTests},
     {"createtest", kWriteTests},
     {"fixtests", kWriteTests},
     {"update", "Stop the job, and run the edited pipeline: it resumes from the same state."},
@@ -100,6 +97,10 @@ Words translate_beam_flags(const Words& words) {
       ours.push_back(message("--var={}={}", flag.substr(2), in.value()));
     } else if (name == "yamlpipelinefile" || name == "pipelinespecfile") {
       ours.push_back(in.value());
+      names_file = true;
+    } else if (name == "yamlpipeline" || name == "pipelinespec") {
+      // With no file to be named after, the job is called `pipeline`.
+      ours.append_range(Words{"pipeline", "--yaml-pipeline", in.value()});
       names_file = true;
     } else if (name == "jinjavariableflags") {
       in.value();

@@ -13,6 +13,7 @@
 #include "cli/steps_command.h"
 #include "cli/trace_command.h"
 #include "host/disk.h"
+#include "yaml/parse_yaml.h"
 #include "yaml/pipeline_file.h"
 #include "yaml/templates.h"
 
@@ -36,6 +37,7 @@ std::vector<Parameter> with_pipeline_flags(Parameter file) {
       std::move(file),
       {"--var", "NAME=VALUE", "The value of {{ NAME }} in the pipeline",
        Parameter::Count::repeated},
+      {"--yaml-pipeline", "TEXT", "The pipeline itself, which is then not read from its file"},
       {"--jinja-variables", "JSON", "Several variables, as an object"},
       {"--job-name", "NAME", "Names the job, and so its state folder (default: the file's name)"},
       {"--project", "ID", "The Google Cloud project of tables that name none"}};
@@ -45,7 +47,11 @@ PipelineFile load_pipeline(const std::string& path, const Arguments& arguments) 
   const auto option = [&](const std::string& flag) {
     return arguments.has(flag) ? Config::of_text(arguments.text(flag), flag) : Config();
   };
-  PipelineFile file(path, variables_of(arguments), {option("--job-name"), option("--project")});
+  auto text = arguments.has("--yaml-pipeline")
+                  ? yaml_text_of(path, arguments.text("--yaml-pipeline"))
+                  : read_yaml_text(path);
+  PipelineFile file(std::move(text), variables_of(arguments),
+                    {option("--job-name"), option("--project")});
   file.refuse_unused_variables();
   return file;
 }
@@ -67,13 +73,24 @@ JobDefinition define_job(const Catalogue& catalogue, const Arguments& arguments)
     return {.name = file.job_name(),
             .build =
                 [file, &catalogue] {
-                  return JobDefinition::Built{file.build(catalogue), file.identity()};
+                  return JobDefinition::Built{file.build(catalogue), file.identity(catalogue)};
                 },
             .locate = std::bind_front(&PipelineFile::locate, file),
             .archive = file.archive()};
   }
   if (arguments.has("--job-name")) return {.name = arguments.text("--job-name")};
   return {.name = arguments.has("--state") ? "" : only_job()};
+}
+
+Command test_command(std::vector<Parameter> parameters, const Catalogue& catalogue) {
+  parameters.push_back(
+      {"--test-suite", "FILE", "A file of `tests:` to run in place of the pipeline's own"});
+  return {"test", "Run a pipeline's tests", std::move(parameters),
+          [&catalogue](const Arguments& arguments) {
+            const PipelineFile file = load_pipeline(arguments.text("PIPELINE"), arguments);
+            const auto suite = arguments.parsed("--test-suite", read_yaml_text);
+            return run_tests(file, suite ? parse_plain_yaml(*suite) : file.root(), catalogue);
+          }};
 }
 
 }  // namespace
@@ -93,14 +110,10 @@ int run_millrace(const Catalogue& catalogue, int argc, const char* const* argv) 
   const std::vector<Parameter> any_job = with_pipeline_flags(
       {"--pipeline", "FILE", "The job's pipeline (default: the one job that has run here)"});
   const DefineJob define = std::bind_front(define_job, std::cref(catalogue));
-  const Command test{"test", "Run a pipeline's tests", pipeline, [&](const Arguments& arguments) {
-                       return run_tests(load_pipeline(arguments.text("PIPELINE"), arguments),
-                                        catalogue);
-                     }};
   std::vector<Command> commands{init_command(),
                                 run_command(pipeline, define),
                                 check_command(pipeline, define),
-                                test,
+                                test_command(pipeline, catalogue),
                                 sql_command(),
                                 status_command(any_job, define),
                                 drain_command(any_job, define),

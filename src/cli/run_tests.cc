@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-Exit run_tests(const PipelineFile& file, const Catalogue& catalogue) {
-  const std::vector<PipelineTest> tests = build_tests(file, catalogue);
+Exit run_tests(const PipelineFile& file, const Config& suite, const Catalogue& catalogue) {
+  const std::vector<PipelineTest> tests = build_tests(file, suite, catalogue);
   std::size_t failed = 0;
   for (const PipelineTest& test : tests) {
     run_serially(test.graph, test.clock);

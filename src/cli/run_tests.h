@@ -5,9 +5,10 @@
 namespace millrace {
 
 class Catalogue;
+class Config;
 class PipelineFile;
 
-/// Runs the file's `tests:`, and prints how each went.
-Exit run_tests(const PipelineFile& file, const Catalogue& catalogue);
+/// Runs the `tests:` of `suite` on the file's pipeline, and prints how each went.
+Exit run_tests(const PipelineFile& file, const Config& suite, const Catalogue& catalogue);
 
 }  // namespace millrace

@@ -257,6 +257,7 @@ class Inference::Observer {
   }
 
   unsigned sort_of_text(std::string_view text) {
+    if (!options_.infer_times) return kText;
     const Parsed<Timestamp> time = times_.timestamp(text);
     if (!time) return time.error() == Misfit::ambiguous_date ? kDoubtfulDate : kText;
     if (!is_iso_date(text) && !options_.spelling.day_first && !is_likely_date(text, *time))

@@ -23,8 +23,8 @@ std::vector<std::string> elements_of(std::string_view json) {
   }
 }
 
-SchemaPtr schema_of(const std::vector<std::string>& objects) {
-  Inference inference({});
+SchemaPtr schema_of(const std::vector<std::string>& objects, bool infer_times) {
+  Inference inference({.infer_times = infer_times});
   for (const std::string& object : objects) inference.add_json(object);
   const SchemaPtr schema = inference.schema();
   return schema ? schema : arrow::schema({arrow::field("element", arrow::utf8())});
@@ -32,7 +32,7 @@ SchemaPtr schema_of(const std::vector<std::string>& objects) {
 
 }  // namespace
 
-ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema) {
+ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema, bool infer_times) {
   const bool has_one_field = schema && schema->num_fields() == 1;
   std::string opening = "{";
   write_json_string(has_one_field ? schema->field(0)->name() : "element", opening);
@@ -42,7 +42,7 @@ ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema) {
   }
 
   const bool inferred = !schema;
-  if (inferred) schema = schema_of(objects);
+  if (inferred) schema = schema_of(objects, infer_times);
   const Decoded decoded = decode_json_objects(std::move(objects), std::move(schema), inferred);
   if (decoded.failures.empty()) return decoded.columns;
   const Rejection& first = decoded.failures.front();

@@ -12,7 +12,8 @@ namespace millrace {
 /// no schema, one is inferred from them all, and values that are not objects go into a field named
 /// `element`. Throws PipelineError, naming the element, if one does not fit or has a field that the
 /// schema lacks.
-ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema = nullptr);
+ColumnsPtr rows_from_json(std::string_view json, SchemaPtr schema = nullptr,
+                          bool infer_times = true);
 
 /// Each of the objects, of any size, becomes a row or a failure. A field that the schema lacks is a
 /// failure. The result has no origin.

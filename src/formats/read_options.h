@@ -66,6 +66,8 @@ struct ReadOptions {
   std::string filename_column;
   /// Of files that have no byte-order mark. Empty means UTF-8.
   std::string encoding;
+  /// Whether an inferred schema makes dates and timestamps of text that spells them.
+  bool infer_times = true;
   Spelling spelling;
   CsvOptions csv;
 

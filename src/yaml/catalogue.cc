@@ -21,15 +21,21 @@ constexpr std::string_view kWriteCpp = "Write the step in C++ and add it to your
 /// Beam's transforms, so that one we lack is not taken for a typo.
 constexpr auto kBeamTransforms = std::to_array<Lack>({
     {"AnomalyDetection", kWriteCpp},
+    {"DicomSearch", kReadFiles},
     {"Enrichment", "Use Join."},
+    {"IcebergAddFiles", kWriteFiles},
+    {"MatchAll", "Give a file source the glob, and a `filename_column`."},
     {"MLTransform", kWriteCpp},
     {"PyTransform", kWriteCpp},
     {"RunInference", kWriteCpp},
 });
 
 constexpr auto kBeamSystems = std::to_array<std::string_view>(
-    {"Avro", "BigQuery", "BigTable", "Iceberg", "Jdbc", "Kafka", "MySql", "Oracle", "Postgres",
-     "PubSub", "PubSubLite", "Spanner", "SqlServer", "TFRecord"});
+    {"Avro",       "BigQuery",   "BigQueryCDC", "BigTable",  "BigtableCDC", "Datadog",
+     "Debezium",   "Delta",      "DeltaCDC",    "Firestore", "IbmMQ",       "Iceberg",
+     "IcebergCDC", "Jdbc",       "Jms",         "Kafka",     "Kinesis",     "MongoDB",
+     "MySql",      "Oracle",     "Postgres",    "PubSub",    "PubSubLite",  "Snowflake",
+     "Spanner",    "SpannerCDC", "Splunk",      "SqlServer", "TFRecord"});
 
 std::string_view instead_of(std::string_view name) {
   for (const std::string_view system : kBeamSystems) {
@@ -38,6 +44,12 @@ std::string_view instead_of(std::string_view name) {
   }
   const auto* lack = std::ranges::find(kBeamTransforms, name, &Lack::name);
   return lack == kBeamTransforms.end() ? "" : lack->instead;
+}
+
+/// `setting` may be an option with a value: "format: AVRO".
+bool is_setting(const std::string& setting, const Config::Entry& entry) {
+  return setting.starts_with(entry.key + ':') && entry.value.is_scalar() &&
+         to_lower(setting) == to_lower(message("{}: {}", entry.key, entry.value.text()));
 }
 
 void check_type(const Option& option, const Config& value) {
@@ -65,11 +77,12 @@ void StepType::check(const Config& config) const {
   names.reserve(options.size());
   for (const Option& option : options) names.push_back(option.name);
   for (const Config::Entry& entry : config.entries()) {
-    if (std::ranges::contains(names, entry.key)) continue;
+    const bool is_known = std::ranges::contains(names, entry.key);
     for (const auto& [lacked, instead] : lacks) {
-      if (lacked != entry.key) continue;
+      if (is_known ? !is_setting(lacked, entry) : lacked != entry.key) continue;
       entry.place.fail(message("Millrace's {} lacks Beam's `{}`. {}", name, lacked, instead));
     }
+    if (is_known) continue;
     entry.place.fail(
         message("{} has no option `{}`. {}", name, entry.key, did_you_mean(entry.key, names)));
   }

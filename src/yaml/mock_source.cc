@@ -11,17 +11,18 @@
 namespace millrace {
 namespace {
 
-ColumnsPtr rows_of(const Config& elements, const SchemaPtr& schema) {
+ColumnsPtr rows_of(const Config& elements, const SchemaPtr& schema, bool infer_times = true) {
   if (!elements.is_list()) elements.fail("`elements` must be a list of rows.");
-  return elements.blame([&] { return rows_from_json(elements.json(), schema); });
+  return elements.blame([&] { return rows_from_json(elements.json(), schema, infer_times); });
 }
 
-SchemaPtr inferred_schema(const Config& script) {
+SchemaPtr inferred_schema(const Config& script, bool infer_times) {
   std::vector<std::string> rows;
   for (const Config& step : script.items()) {
     for (const Config& element : step["elements"].items()) rows.push_back(element.json());
   }
-  return script.blame([&] { return rows_from_json(message("[{}]", join(rows)))->schema(); });
+  return script.blame(
+      [&] { return rows_from_json(message("[{}]", join(rows)), nullptr, infer_times)->schema(); });
 }
 
 Script::Step parse_step(const Config& step, const Script& script) {
@@ -60,9 +61,10 @@ Stream add_mock_source(Graph& graph, std::string name, const Config& mock, const
     mock.fail("a mock has either `elements` or a `script`.");
   }
 
+  const bool infer_times = mock["event_time"] || real["infer_times"].flag_or(true);
   std::unique_ptr<Source> source;
   if (steps) {
-    Script script{.schema = schema ? schema : inferred_schema(steps),
+    Script script{.schema = schema ? schema : inferred_schema(steps, infer_times),
                   .advance_clock = [now](Duration by) { *now += by; },
                   .has_event_times = event_time.field.empty()};
     for (const Config& step : steps.items()) script.steps.push_back(parse_step(step, script));
@@ -70,7 +72,7 @@ Stream add_mock_source(Graph& graph, std::string name, const Config& mock, const
     // Longer than all of time, so that only the script moves the watermark.
     event_time.max_delay = std::chrono::years(10'000);
   } else {
-    source = make_create_source(rows_of(mock["elements"], schema));
+    source = make_create_source(rows_of(mock["elements"], schema, infer_times));
   }
   return mock.blame([&] {
     return graph.read(std::move(name), std::string(kMockType), std::move(source), event_time);

@@ -283,7 +283,11 @@ std::string explain(const std::string& reason) {
 }  // namespace
 
 std::shared_ptr<const YamlText> read_yaml_text(const std::string& path) {
-  const std::string bytes = to_utf8(read_capped(path));
+  return yaml_text_of(path, read_capped(path));
+}
+
+std::shared_ptr<const YamlText> yaml_text_of(const std::string& path, std::string_view given) {
+  const std::string bytes = to_utf8(given);
   refuse_if_not_text(path, bytes);
   YamlText file{.path = path};
   for (std::size_t at = 0; at < bytes.size(); ++at) {

@@ -6,6 +6,7 @@
 #include "host/disk.h"
 #include "yaml/assembler.h"
 #include "yaml/parse_yaml.h"
+#include "yaml/python_steps.h"
 #include "yaml/templates.h"
 
 namespace millrace {
@@ -30,12 +31,12 @@ void add_dead_letter_sink(const Config& spec, const Catalogue& catalogue, Graph&
 
 }  // namespace
 
-PipelineFile::PipelineFile(const std::string& path, const VariableValues& values,
+PipelineFile::PipelineFile(std::shared_ptr<const YamlText> text, const VariableValues& values,
                            const PipelineOptions& flags)
-    : path_(path), text_(read_yaml_text(path)), variables_(values) {
+    : path_(text->path), text_(std::move(text)), variables_(values) {
   if (is_template(text_->content, values)) {
-    Rendered rendered = render_template(*text_, folder_of(path), values);
-    for (const std::string& name : rendered.unused) note_unused_variable(path, name);
+    Rendered rendered = render_template(*text_, folder_of(path_), values);
+    for (const std::string& name : rendered.unused) note_unused_variable(path_, name);
     text_ = std::move(rendered.text);
     variables_ = std::move(rendered.variables);
   }
@@ -49,7 +50,7 @@ PipelineFile::PipelineFile(const std::string& path, const VariableValues& values
   options_ = PipelineOptions::in(root_["options"]);
   if (flags.job_name) options_.job_name = flags.job_name;
   if (flags.project) options_.project = flags.project;
-  providers_ = Providers(root_["providers"], path);
+  providers_ = Providers(root_["providers"], path_);
 }
 
 std::string PipelineFile::job_name() const {
@@ -65,13 +66,15 @@ std::string PipelineFile::job_name() const {
   return dot == 0 ? file : file.substr(0, dot);
 }
 
-std::string PipelineFile::identity() const {
+std::string PipelineFile::identity(const Catalogue& catalogue) const {
   return root_["pipeline"].json() + root_["dead_letters"].json() + providers_.identity() +
-         options_.project.text_or("");
+         options_.project.text_or("") + python_in_files(*outline(catalogue));
 }
 
 std::unique_ptr<Outline> PipelineFile::outline(const Catalogue& catalogue) const {
-  return Outline::of_pipeline(root_["pipeline"], catalogue, providers_, options_.project);
+  auto root = Outline::of_pipeline(root_["pipeline"], catalogue, providers_, options_.project);
+  if (has_python(*root)) keep_times_as_text(*root);
+  return root;
 }
 
 ArchiveOptions PipelineFile::archive() const {

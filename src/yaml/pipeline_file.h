@@ -17,13 +17,13 @@ namespace millrace {
 class PipelineFile {
  public:
   /// `flags` override the file's own `options`.
-  PipelineFile(const std::string& path, const VariableValues& values,
+  PipelineFile(std::shared_ptr<const YamlText> text, const VariableValues& values,
                const PipelineOptions& flags = {});
 
   /// `options.job_name`, or else the file's name without its ending.
   std::string job_name() const;
   /// Equal for two files that differ only in comments, layout and tests.
-  std::string identity() const;
+  std::string identity(const Catalogue& catalogue) const;
 
   ArchiveOptions archive() const;
 

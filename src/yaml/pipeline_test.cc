@@ -7,6 +7,7 @@
 #include "data/dead_letters.h"
 #include "yaml/assembler.h"
 #include "yaml/mock_source.h"
+#include "yaml/python_steps.h"
 
 namespace millrace {
 namespace {
@@ -67,9 +68,13 @@ class TestBuilder {
     return mocks;
   }
 
+  Config for_mock(const Config& source) const {
+    return has_python(root_) ? with_times_as_text(source) : source;
+  }
+
   Streams mock_outputs(const Outline& step) {
     const bool is_source = step.type != nullptr && step.type->is_source();
-    const Config real = is_source ? step.spec["config"] : Config();
+    const Config real = for_mock(is_source ? step.spec["config"] : Config());
     Streams streams;
     for (const auto& [port, mock] : output_mocks_[&step]) {
       const std::string name = port.empty() ? step.path : message("{}.{}", step.path, port);
@@ -88,7 +93,7 @@ class TestBuilder {
     for (const auto& [port, mock] : input_mocks_[&step]) {
       const std::string input = port.empty() ? "input" : port;
       const std::string name = message("{}/{}[{}]", step.path, kMockType, input);
-      streams.push_back({input, add_mock_source(test_.graph, name, mock, {}, now_)});
+      streams.push_back({input, add_mock_source(test_.graph, name, mock, for_mock({}), now_)});
     }
     return streams;
   }
@@ -135,16 +140,17 @@ class TestBuilder {
 
 }  // namespace
 
-std::vector<PipelineTest> build_tests(const PipelineFile& file, const Catalogue& catalogue) {
+std::vector<PipelineTest> build_tests(const PipelineFile& file, const Config& suite,
+                                      const Catalogue& catalogue) {
   const auto outline = file.outline(catalogue);
   std::vector<PipelineTest> tests;
-  for (const Config& spec : file.root()["tests"].items()) {
+  for (const Config& spec : suite["tests"].items()) {
     spec.allow_keys({"name", "mock_outputs", "mock_inputs", "allowed_sources", "expected_outputs",
                      "expected_inputs", "expected_dead_letters"});
     std::string name = spec["name"].text_or(message("test {}", tests.size() + 1));
     tests.push_back(TestBuilder(spec, *outline, catalogue).build(std::move(name)));
   }
-  if (tests.empty()) file.root()["tests"].fail("this file has no `tests`.");
+  if (tests.empty()) suite["tests"].fail("this file has no `tests`.");
   return tests;
 }
 

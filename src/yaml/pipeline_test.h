@@ -21,7 +21,9 @@ struct PipelineTest {
   std::vector<Expectation> expectations;
 };
 
-/// Throws PipelineError if any of them is wrong, or if there are none.
-std::vector<PipelineTest> build_tests(const PipelineFile& file, const Catalogue& catalogue);
+/// The `tests:` of `suite`, which is the file itself or another. Throws PipelineError if any of
+/// them is wrong, or if there are none.
+std::vector<PipelineTest> build_tests(const PipelineFile& file, const Config& suite,
+                                      const Catalogue& catalogue);
 
 }  // namespace millrace

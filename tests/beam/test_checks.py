@@ -137,3 +137,9 @@ def test_the_generic_language(work, language, quoted):
 def test_sql_takes_names_in_backticks(work):
     got = through(work, "order:INT64", [{"order": 1}], mapping(s="`order` || '`'"))
     assert got.column("s") == ["1`"]
+
+
+def test_create_says_when_it_makes_text_of_mixed_values(work):
+    work.pipeline(step("Create", elements=[{"a": "x", "b": "x"}, {"a": 1}]), to_table("out"))
+    said = work.call("check", "pipeline.yaml").stderr
+    assert "`a` has values of several types" in said and "`b`" not in said

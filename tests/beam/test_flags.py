@@ -27,6 +27,21 @@ def test_a_command_line_written_for_beam_runs(work, job_name):
         assert f"{flag} has no effect here" in done.stderr
 
 
+def test_the_pipeline_can_be_on_the_command_line(work):
+    assert (
+        work.call("--yaml_pipeline", PIPELINE, '--jinja_variables={"word": "hi"}').stdout == "hi\n"
+    )
+
+
+@pytest.mark.parametrize(("word", "status"), [("hi", 0), ("ho", 1)])
+def test_tests_can_be_in_a_file_of_their_own(work, word, status):
+    work.write("pipeline.yaml", PIPELINE)
+    work.write("suite.yaml", "tests: [expected_inputs: [{name: WriteToText, elements: [hi]}]]")
+    flags = ("--yaml_pipeline_file=pipeline.yaml", "--tests", "--test_suite=suite.yaml")
+    done = work.call(*flags, f"--var=word={word}", status=status)
+    assert f"{status} failed" in done.stdout
+
+
 def test_flags_can_be_named_as_variables(work):
     work.write("pipeline.yaml", PIPELINE)
     done = work.call("run", "pipeline.yaml", "--word", "hi", "--jinja_variable_flags=word,other")

@@ -33,6 +33,7 @@ TYPES = [
     ("[word.upper() for word in s.split()]", "ARRAY<STRING>", ["A", "B"]),
     ("{'n': n, 'odd': n % 2 == 1}", "STRUCT<n INT64, odd BOOL>", {"n": 3, "odd": True}),
     ("{s: n}", "STRING", '{"a b": 3}'),
+    ({"callable": "len"}, "INT64", 3),
     ("at.date()", "DATE", "2026-03-20"),
     ("float('inf') > n", "BOOL", True),
     ({"callable": "import math\nlambda row: math.floor(row.n / 2)"}, "INT64", 1),
@@ -102,6 +103,7 @@ def test_a_variable_stays_text(work):
     flags = ("--var", f"v={value}", "--var", "k=2")
     got = through(work, "n:INT64", [{"n": 1}], fields, flags=flags)
     assert got.rows == [{"bare": value, "quoted": f"<{value}>", "f": f"1{value}", "more": 3}]
+    assert work.call("check", "pipeline.yaml", *flags).stderr.count("is taken as text") == 1
 
 
 def test_what_python_prints_stays_out_of_the_results(work):
@@ -155,3 +157,58 @@ def test_combine_takes_an_expression(work, language):
     total = step("Combine", language=language, combine={"t": {"value": "a // b", "fn": "sum"}})
     got = through(work, "a:INT64, b:INT64", records, total)
     assert got.rows == [{"t": 7}] and len(got.reasons) == 1
+
+
+def test_beams_top_can_be_reversed(work):
+    top = {
+        "type": "apache_beam.transforms.combiners.TopCombineFn",
+        "config": {"n": 2, "reverse": True},
+    }
+    least = step("Combine", language="python", combine={"least": {"value": "n", "fn": top}})
+    assert through(work, "n:INT64", [{"n": n} for n in (3, 1, 2)], least).column("least") == [
+        [1, 2]
+    ]
+
+
+def test_an_edit_to_a_file_of_python_makes_a_new_run(work):
+    source = step("Create", elements=[1])
+    mapped = python(n={"path": "udf.py", "name": "f"})
+    work.pipeline(source, mapped, step("WriteToJson", path="-"))
+    for factor in (2, 3):
+        work.write("udf.py", f"def f(row):\n  return {factor} * row.element\n")
+        assert json.loads(work.call("run", "pipeline.yaml").stdout) == {"n": factor}
+
+
+DAYS = [{"day": "2026-03-20"}, {"day": "2026-03-21"}]
+ON_THE_20TH = step("Filter", name="Pick", language="python", keep="day == '2026-03-20'")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        step("Create", elements=DAYS),
+        step("ReadFromJson", path="days.jsonl"),
+        step("ReadFromCsv", path="days.csv"),
+    ],
+)
+def test_a_date_that_no_schema_declares_is_text_as_in_beam(work, source):
+    work.write("days.jsonl", DAYS)
+    work.write("days.csv", "day\n2026-03-20\n2026-03-21\n")
+    work.pipeline(source, ON_THE_20TH, step("WriteToJson", path="-"))
+    assert json.loads(work.call("run", "pipeline.yaml").stdout) == DAYS[0]
+
+
+@pytest.mark.parametrize("mocks", ["mock_outputs: [{name: Create", "mock_inputs: [{name: Pick"])
+def test_a_date_in_a_mock_is_text_too(work, mocks):
+    work.pipeline(step("Create", elements=[]), ON_THE_20TH)
+    with open(work.path / "pipeline.yaml", "a") as file:
+        expected = f"expected_outputs: [{{name: Pick, elements: {DAYS[:1]}}}]"
+        file.write(f"tests: [{{{mocks}, elements: {DAYS}}}], {expected}}}]")
+    assert "1 passed" in work.call("test", "pipeline.yaml").stdout
+
+
+@pytest.mark.parametrize("option", [{"infer_times": True}, {"event_time": "day"}])
+def test_a_source_can_ask_for_dates(work, option):
+    work.pipeline(step("Create", elements=DAYS, **option), python(n="day.day"), to_table("out"))
+    work.run()
+    assert work.rows("FROM out ORDER BY n") == [(20,), (21,)]

@@ -126,6 +126,14 @@ def test_assigned_timestamps_decide_the_windows(work, timestamp):
     assert got.reasons == [f"the event time `{timestamp}` is missing"]
 
 
+def test_a_time_can_be_assigned_from_text(work):
+    records = [{"t": "2026-03-20T12:00:10+02:00"}, {"t": "soon"}, {"t": "2026-03-20 10:00:50"}]
+    assign = step("AssignTimestamps", timestamp="t")
+    got = through(work, "t:STRING", records, assign, COUNT_BY_MINUTE)
+    assert got.column("n") == [2]
+    assert len(got.reasons) == 1 and "soon" in got.reasons[0]
+
+
 def test_the_sources_watermark_makes_no_assigned_time_late(work):
     records = [{"sent": 1000 * number, "t": 5} for number in range(50_000)]
     event_time = {"field": "sent", "unit": "s", "max_delay": "1s"}
@@ -153,7 +161,7 @@ def test_a_stream_needs_its_event_time_at_the_source(work):
         (step("Explode", fields=["a", "a"], cross_product=True), "named twice"),
         (step("Partition", by="id", outputs=["x"]), "name of an output"),
         (step("Partition", by="'x'", outputs=["x", "x"]), "name of its own"),
-        (step("AssignTimestamps", timestamp="id::VARCHAR"), "TIMESTAMP"),
+        (step("AssignTimestamps", timestamp="id > 1"), "TIMESTAMP"),
     ],
 )
 def test_a_wrong_step_is_refused(work, wrong, said):

@@ -100,7 +100,6 @@ def test_group_by_key_keeps_every_row_as_sessions_merge(work):
     [
         ({"equalities": "a_id"}, "`a_id`"),
         ({"equalities": [{"a": "k"}]}, "leaves out `b`"),
-        ({"equalities": [{"a": "a_id", "b": "b_id"}]}, "two fields named `k`"),
         ({"equalities": "k", "type": "lfet"}, "Did you mean `left`?"),
         ({"equalities": "k", "fields": {"c": ["k"]}}, "`c`"),
     ],
@@ -108,6 +107,17 @@ def test_group_by_key_keeps_every_row_as_sessions_merge(work):
 def test_a_wrong_join_is_refused(work, config, words):
     joined(work, [source(work, name, []) for name in "ab"], step("Join", **config))
     assert words in work.refusal()
+
+
+def test_a_name_that_is_taken_gets_a_number(work):
+    sources = [
+        source(work, name, [{"k": k, f"{name}_t": 0, f"{name}_id": 7}])
+        for k, name in enumerate("abc")
+    ]
+    same_id = [{name: f"{name}_id" for name in "abc"}]
+    joined(work, sources, step("Join", equalities=same_id, fields={"c": ["k"]}))
+    assert "that of `b` is named `k0`" in work.call("run", "pipeline.yaml").stderr
+    assert work.sql("SELECT k, k0, k1 FROM result") == [{"k": 0, "k0": 1, "k1": 2}]
 
 
 def test_equalities_in_pairs_can_join_three_inputs_on_one_key(work):

@@ -41,13 +41,6 @@ std::int64_t write_matches(const std::vector<Side>& sides, std::string_view key,
   }
 }
 
-std::vector<JoinInput::Field> fields_of(const JoinInput& input) {
-  if (input.fields) return *input.fields;
-  std::vector<JoinInput::Field> fields;
-  for (const std::string& name : input.shape.schema->field_names()) fields.push_back({name, name});
-  return fields;
-}
-
 /// The place in the key of a field that more than one input gives from there, under one name.
 std::optional<int> shared_key_field(const std::vector<JoinInput>& inputs, const std::string& name) {
   for (int place = 0; place < std::ssize(inputs.front().key); ++place) {
@@ -62,6 +55,13 @@ std::optional<int> shared_key_field(const std::vector<JoinInput>& inputs, const 
 }
 
 }  // namespace
+
+std::vector<JoinInput::Field> fields_of(const JoinInput& input) {
+  if (input.fields) return *input.fields;
+  std::vector<JoinInput::Field> fields;
+  for (const std::string& name : input.shape.schema->field_names()) fields.push_back({name, name});
+  return fields;
+}
 
 Transform plan_join(const std::string& step, const std::vector<JoinInput>& inputs) {
   if (inputs.size() < 2) throw PipelineError("a join needs at least two inputs.", "input");

@@ -26,6 +26,8 @@ struct JoinInput {
   std::optional<std::vector<Field>> fields;
 };
 
+std::vector<JoinInput::Field> fields_of(const JoinInput& input);
+
 /// Joins the rows that share a key and a window. A key with a NULL in it matches nothing. A key
 /// field that several inputs give under one name appears once, as with SQL's USING.
 Transform plan_join(const std::string& step, const std::vector<JoinInput>& inputs);

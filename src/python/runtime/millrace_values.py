@@ -46,6 +46,9 @@ class Row:
     def __iter__(self) -> Iterator[Any]:
         return iter(vars(self).values())
 
+    def __len__(self) -> int:
+        return len(vars(self))
+
     def __getitem__(self, place: int) -> Any:
         return tuple(self)[place]
 

@@ -50,12 +50,20 @@ PayloadFormat format_in(const Config& config) {
           .message_name = config["message_name"].text_or("")};
 }
 
+std::string field_named_in(const Config& option) {
+  std::string name = option.text_or("");
+  if (option && name.find_first_not_of(' ') == std::string::npos) {
+    option.fail("this names no field. Name one, or leave the option out.");
+  }
+  return name;
+}
+
 /// Kafka's name for attributes is headers.
 EnvelopeFields fields_in(const Config& config) {
-  return {.key = config["key_field"].text_or(""),
+  return {.key = field_named_in(config["key_field"]),
           .attributes = config[config["headers"] ? "headers" : "attributes"].texts(),
-          .attributes_map = config["attributes_map"].text_or(""),
-          .publish_time = config["publish_time_field"].text_or("")};
+          .attributes_map = field_named_in(config["attributes_map"]),
+          .publish_time = field_named_in(config["publish_time_field"])};
 }
 
 MessageReading reading_in(const Config& config) {
@@ -191,10 +199,11 @@ StepType write_to_pubsub() {
 }  // namespace
 
 void add_broker_steps(Catalogue& catalogue) {
-  catalogue.add(read_from_kafka());
-  catalogue.add(write_to_kafka());
-  catalogue.add(read_from_pubsub());
-  catalogue.add(write_to_pubsub());
+  for (StepType type :
+       {read_from_kafka(), write_to_kafka(), read_from_pubsub(), write_to_pubsub()}) {
+    type.lacks.emplace_back("format: AVRO", "Use JSON or PROTO, or take the bytes with RAW.");
+    catalogue.add(std::move(type));
+  }
 }
 
 }  // namespace millrace

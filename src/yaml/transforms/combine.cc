@@ -78,7 +78,11 @@ Aggregation parse_aggregation(const std::string& name, const Config& config, boo
   Aggregation aggregation{name, function_named(type.text(), type), value.text_or(name)};
   if (fn.is_map()) {
     fn.allow_keys({"type", "config"});
-    fn["config"].allow_keys({"n"});
+    fn["config"].allow_keys({"n", "reverse"});
+    if (const Config reverse = fn["config"]["reverse"]) {
+      if (aggregation.fn != CombineFn::top) reverse.fail("only `top` can be reversed.");
+      if (reverse.flag()) aggregation.fn = CombineFn::bottom;
+    }
     if (const Config n = fn["config"]["n"]) {
       aggregation.n = static_cast<int>(n.integer_between(1, std::numeric_limits<int>::max()));
     }

@@ -82,6 +82,20 @@ sql::Expressions python_expressions(const StepSpec& step, const std::vector<Conf
   return python::as_expressions(std::move(functions));
 }
 
+/// Beam would run the variable's value as code.
+void note_if_only_a_variable(const Config& written, Language language, const arrow::Schema& input) {
+  if (!written.is_scalar()) return;
+  const std::vector<std::string> pieces = written.pieces();
+  if (pieces.size() != 3 || !pieces.front().empty() || !pieces.back().empty()) return;
+  const bool may_be_code = language == Language::python &&
+                           pieces[1].find_first_not_of("-.0123456789") != std::string::npos;
+  if (may_be_code || input.GetFieldIndex(pieces[1]) >= 0) {
+    written.note(
+        "this variable is taken as text. If it holds code or a field's name, write `{{ name | safe "
+        "}}`.");
+  }
+}
+
 }  // namespace
 
 Option language_option() {
@@ -119,6 +133,7 @@ std::string sql_of(const Config& written) {
 sql::Expressions expressions_of(const StepSpec& step, const std::vector<Config>& written,
                                 python::Source::Use use) {
   const Language language = language_of(step.config);
+  for (const Config& each : written) note_if_only_a_variable(each, language, *step.input().schema);
   if (language == Language::python) return python_expressions(step, written, use);
   std::vector<std::string> texts;
   texts.reserve(written.size());

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "operators/grouping/group_by_key.h"
@@ -106,6 +107,28 @@ std::optional<std::vector<JoinInput::Field>> join_fields(const Config& config) {
   return fields;
 }
 
+/// As in Beam, a name that is taken gets a number: `runs`, `runs0`, `runs1`. But a key that several
+/// inputs give under one name stays one field.
+void number_repeated_names(std::vector<JoinInput>& inputs, const Config& place) {
+  // Each name's place in the key, if it is from there.
+  std::map<std::string, std::optional<std::ptrdiff_t>> taken;
+  for (JoinInput& input : inputs) {
+    input.fields = fields_of(input);
+    for (auto& [name, from] : *input.fields) {
+      const auto found = std::ranges::find(input.key, from);
+      const auto part =
+          found == input.key.end() ? std::nullopt : std::optional(found - input.key.begin());
+      const auto [earlier, is_new] = taken.try_emplace(name, part);
+      if (is_new || (part && earlier->second == part)) continue;
+      for (int number = 0; taken.contains(name); ++number)
+        name = message("{}{}", earlier->first, number);
+      taken[name] = part;
+      place.note(message("`{}` is taken, so that of `{}` is named `{}`.", earlier->first,
+                         input.name, name));
+    }
+  }
+}
+
 Transform build_join(const StepSpec& step) {
   std::vector<JoinInput> inputs;
   inputs.reserve(step.inputs.size());
@@ -116,6 +139,7 @@ Transform build_join(const StepSpec& step) {
                       .outer = is_outer(step, input),
                       .fields = join_fields(setting_for(step, "fields", input))});
   }
+  number_repeated_names(inputs, step.config);
   return plan_join(step.name, inputs);
 }
 

@@ -1,5 +1,8 @@
 #include "yaml/transforms/read.h"
 
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
 #include "base/text.h"
 #include "formats/json_rows.h"
 #include "io/files/file_source.h"
@@ -36,6 +39,36 @@ CsvOptions csv_options_in(const Config& config) {
   return csv;
 }
 
+Option infer_times_option() {
+  return {"infer_times", Type::flag,
+          "Without a `schema`, whether text that spells a date or a time becomes one. By default "
+          "it does, unless the pipeline has Python."};
+}
+
+/// Beam would keep a type for each value.
+void note_mixed_fields(const Config& elements, const arrow::Schema& inferred) {
+  for (const auto& field : inferred.fields()) {
+    if (!field->type()->Equals(arrow::utf8())) continue;
+    for (const Config& element : elements.items()) {
+      const Config value = element.is_map() ? element[field->name()] : element;
+      const bool is_its_own = element.is_map() || field->name() == "element";
+      if (!is_its_own || !value.is_scalar() || value.json().starts_with('"')) continue;
+      value.note(message("`{}` has values of several types, so all are made text.", field->name()));
+      break;
+    }
+  }
+}
+
+std::unique_ptr<Source> build_create(const StepSpec& step) {
+  const SchemaPtr schema = schema_in(step.config["schema"]);
+  const Config elements = step.config["elements"];
+  const ColumnsPtr rows = elements.blame([&] {
+    return rows_from_json(elements.json(), schema, step.config["infer_times"].flag_or(true));
+  });
+  if (!schema) note_mixed_fields(elements, *rows->schema());
+  return make_create_source(rows);
+}
+
 Options options_of(RecordFormat format) {
   Options options{
       {"path", Type::text, "A file, a folder, a glob, or `-` for standard input.", kRequired},
@@ -52,6 +85,7 @@ Options options_of(RecordFormat format) {
   }
   if (format == RecordFormat::text) return options;
   options.append_range(value_options());
+  if (format != RecordFormat::parquet) options.push_back(infer_times_option());
   if (format != RecordFormat::csv) return options;
   options.append_range(Options{
       {"delimiter", Type::text, "By default, whichever of `,` `;` `|` and tab the header has."},
@@ -83,6 +117,7 @@ ReadOptions read_options_in(const Config& config, RecordFormat format) {
                    .schema = schema_in(config["schema"]),
                    .filename_column = config["filename_column"].text_or(""),
                    .encoding = config["encoding"].text_or(""),
+                   .infer_times = config["infer_times"].flag_or(true),
                    .spelling = {.time_zone = config["time_zone"].text_or(""),
                                 .day_first = config["dayfirst"].maybe(&Config::flag),
                                 .decimal = letter_in(config["decimal"]),
@@ -141,13 +176,9 @@ void add_read_steps(Catalogue& catalogue) {
        .options = {{"elements", Type::list, "Maps, or plain values for a field named `element`.",
                     kRequired},
                    schema_option(),
+                   infer_times_option(),
                    {"reshuffle", Type::flag, "Accepted for Beam's sake. It changes nothing."}},
-       .build = [](const StepSpec& step) {
-         const SchemaPtr schema = schema_in(step.config["schema"]);
-         const Config elements = step.config["elements"];
-         return make_create_source(
-             elements.blame([&] { return rows_from_json(elements.json(), schema); }));
-       }});
+       .build = build_create});
 }
 
 }  // namespace millrace

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "operators/rows/assign_timestamps.h"
 #include "operators/rows/explode.h"
 #include "operators/rows/flatten.h"
@@ -26,8 +27,13 @@ Transform build_flatten(const StepSpec& step) {
 }
 
 Transform build_assign_timestamps(const StepSpec& step) {
-  return plan_assign_timestamps(
-      step.input(), expressions_of(step, {step.config["timestamp"]}, python::Source::Use::time));
+  sql::Expressions time =
+      expressions_of(step, {step.config["timestamp"]}, python::Source::Use::time);
+  if (kind_of(*time.type(0)) == Kind::text) {
+    // The expression may end with a comment.
+    time = {step.input().schema, {message("({}\n)::TIMESTAMPTZ", time.text(0))}};
+  }
+  return plan_assign_timestamps(step.input(), time);
 }
 
 }  // namespace
@@ -63,7 +69,8 @@ void add_reshaping_steps(Catalogue& catalogue) {
       {.name = "AssignTimestamps",
        .summary = "Sets each row's event time.",
        .options = {{"timestamp", Type::any,
-                    "An expression for a timestamp, a date, or seconds since 1970.", kRequired},
+                    "An expression for a timestamp, a date, ISO 8601, or seconds since 1970.",
+                    kRequired},
                    language_option(),
                    dependencies_option()},
        .build = build_assign_timestamps});

@@ -105,16 +105,25 @@ Windowing parse_windowing(const Config& config) {
   return windowing;
 }
 
+WindowingField windowing_field(std::string name, const Config& info) {
+  if (info.text() == "window_object") {
+    info.fail("Millrace lacks Beam's `window_object`. Take `window_start` and `window_end`.");
+  }
+  return {std::move(name), info.text()};
+}
+
 std::vector<WindowingField> parse_windowing_fields(const Config& config) {
   std::vector<WindowingField> fields;
   if (config.is_map()) {
     for (const Config::Entry& entry : config.entries()) {
-      fields.push_back({entry.key, entry.value.text()});
+      fields.push_back(windowing_field(entry.key, entry.value));
     }
     return fields;
   }
-  const std::vector<std::string> usual{"timestamp", "window_start", "window_end"};
-  for (const std::string& name : config ? config.texts() : usual) fields.push_back({name, name});
+  for (const Config& info : config.items()) fields.push_back(windowing_field(info.text(), info));
+  if (config) return fields;
+  for (const char* name : {"timestamp", "window_start", "window_end"})
+    fields.push_back({name, name});
   return fields;
 }
 
