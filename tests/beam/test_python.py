@@ -34,6 +34,8 @@ TYPES = [
     ("{'n': n, 'odd': n % 2 == 1}", "STRUCT<n INT64, odd BOOL>", {"n": 3, "odd": True}),
     ("{s: n}", "STRING", '{"a b": 3}'),
     ({"callable": "len"}, "INT64", 3),
+    ("next(iter([n]))", "INT64", 3),
+    ({"callable": "import statistics\nlambda row: statistics.median([row.n, 2])"}, "FLOAT64", 2.5),
     ("at.date()", "DATE", "2026-03-20"),
     ("float('inf') > n", "BOOL", True),
     ({"callable": "import math\nlambda row: math.floor(row.n / 2)"}, "INT64", 1),

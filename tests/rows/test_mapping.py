@@ -117,7 +117,10 @@ def test_error_handling_gets_the_typed_row(work):
         (step("MapToFields", append=True, drop=["rnus"]), "Did you mean `runs`?"),
         (step("MapToFields", fields={}), "no fields"),
         (step("MapToFields", language="javascript", fields={"n": "runs"}), "`sql` or `python`"),
-        (step("MapToFields", fields={"n": {"callable": "lambda row: 1"}}), "SQL `expression`"),
+        (
+            step("MapToFields", fields={"n": {"callable": "lambda row: 1"}}),
+            "needs `language: python`",
+        ),
         (step("Filter", keep="runs"), "must be true or false"),
         (step("Validate", rules=[]), "at least one"),
         (step("Validate", rules=[{"check": "true", "reason": "{rusn}"}]), "Did you mean `runs`?"),

@@ -4,7 +4,7 @@ import itertools
 import random
 
 import pytest
-from support.rows import read, refused, through
+from support.rows import mapping, read, refused, through
 from support.workspace import step, to_table
 
 LISTS = "id:INT64, a:ARRAY<INT64>, b:ARRAY<STRUCT<s STRING>>"
@@ -127,9 +127,9 @@ def test_assigned_timestamps_decide_the_windows(work, timestamp):
 
 
 def test_a_time_can_be_assigned_from_text(work):
-    records = [{"t": "2026-03-20T12:00:10+02:00"}, {"t": "soon"}, {"t": "2026-03-20 10:00:50"}]
-    assign = step("AssignTimestamps", timestamp="t")
-    got = through(work, "t:STRING", records, assign, COUNT_BY_MINUTE)
+    records = [{"end": time} for time in ("2026-03-20T12:00:10+02:00", "soon", "2026-03-20 10:00")]
+    assign = step("AssignTimestamps", timestamp="end")
+    got = through(work, "end:STRING", records, assign, mapping(t="1"), COUNT_BY_MINUTE)
     assert got.column("n") == [2]
     assert len(got.reasons) == 1 and "soon" in got.reasons[0]
 

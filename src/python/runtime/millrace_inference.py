@@ -8,7 +8,9 @@ import ast
 import builtins
 import importlib
 import operator
+import random
 import sys
+import time
 import typing
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
@@ -32,13 +34,14 @@ TEXT, NUMBER, REAL, MOMENT = (SAMPLES[name] for name in ("STRING", "INT64", "FLO
 PURE_MODULES = {"math", "datetime", "_datetime", "decimal", "base64", "_hashlib", "statistics"}
 PURE_BUILTINS = {
     *(abs, dict, divmod, enumerate, frozenset, list, pow, range, reversed, round),
-    *(set, sum, tuple, type, zip, Row),
+    *(iter, set, sum, tuple, type, zip, Row),
 }
 PURE_TYPES = (*map(type, SAMPLES.values()), list, tuple, dict, Row)
 # By name: functions and methods that would fail on a sample, or that must not be called.
 RESULTS: dict[str, Any] = {
     **dict.fromkeys(("int", "len", "ord", "hash", "randint", "index", "count", "find"), NUMBER),
     **dict.fromkeys(("float", "random", "uniform", "total_seconds", "timestamp"), REAL),
+    **dict.fromkeys(("acos", "asin", "atanh", "median", "stdev", "variance"), REAL),
     **dict.fromkeys(("bool", "any", "all", "isinstance", "startswith", "endswith"), True),
     **dict.fromkeys(("str", "repr", "chr", "hex", "bin", "oct", "format", "join", "dumps"), TEXT),
     **dict.fromkeys(("sub", "group", "lower", "upper", "strip", "strftime", "hexdigest"), TEXT),
@@ -186,6 +189,10 @@ class Follower:
             return [self.call(arguments[0], inner, list(map(item_of, arguments[1:])), {})]
         if function is filter:
             return [item_of(arguments[1])]
+        if function in (next, random.choice):
+            return item_of(arguments[0])
+        if function is time.time:
+            return REAL
         if function in (min, max):
             return either(arguments) if len(arguments) > 1 else item_of(arguments[0])
         if name == "fromisoformat":

@@ -24,7 +24,8 @@ std::string sql_expression(const Config& written, Language language, const arrow
     written.allow_keys({"expression"});
   }
   std::string sql = sql_of(written.is_map() ? written["expression"] : written);
-  if (language == Language::sql) return sql;
+  // A lone field needs no quotes, and messages show it as it was written.
+  if (language == Language::sql || input.GetFieldIndex(sql) >= 0) return sql;
   return generic_as_sql(sql, input, language == Language::unstated).value_or(sql);
 }
 

@@ -1,8 +1,11 @@
+#include <arrow/type.h>
+
 #include "base/text.h"
 #include "operators/rows/assign_timestamps.h"
 #include "operators/rows/explode.h"
 #include "operators/rows/flatten.h"
 #include "operators/rows/partition.h"
+#include "sql/quote.h"
 #include "yaml/catalogue.h"
 #include "yaml/transforms/expressions.h"
 
@@ -30,8 +33,11 @@ Transform build_assign_timestamps(const StepSpec& step) {
   sql::Expressions time =
       expressions_of(step, {step.config["timestamp"]}, python::Source::Use::time);
   if (kind_of(*time.type(0)) == Kind::text) {
+    const std::string& text = time.text(0);
+    const bool is_field = step.input().schema->GetFieldIndex(text) >= 0;
     // The expression may end with a comment.
-    time = {step.input().schema, {message("({}\n)::TIMESTAMPTZ", time.text(0))}};
+    time = {step.input().schema,
+            {message("({}\n)::TIMESTAMPTZ", is_field ? sql::quote_name(text) : text)}};
   }
   return plan_assign_timestamps(step.input(), time);
 }
