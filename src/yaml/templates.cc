@@ -32,7 +32,7 @@ bool opens_jinja(std::string_view text) {
   if (text.front() != '{' || !inside.contains("}}")) return false;
   if (word.empty()) return inside.find_first_of("'\"([") == 0;
   const std::string_view rest = without_leading(" ", inside.substr(word.size()));
-  return text.starts_with("{-") || !(rest.starts_with("}}") || rest.find_first_of(":,}") == 0);
+  return text.starts_with("{-") || rest.find_first_of(":,}") != 0;
 }
 
 /// As a JSON object: those that are written in a pipeline, or else the others.

@@ -31,8 +31,9 @@ std::optional<std::string> between_quotes(std::string_view written) {
   if (written.size() < 2 || written.front() != '"' || written.back() != '"') return std::nullopt;
   std::string text;
   for (std::size_t at = 1; at + 1 < written.size(); ++at) {
-    if (written[at] == '"' && (written[++at] != '"' || at + 1 == written.size())) {
-      return std::nullopt;
+    if (written[at] == '"') {
+      ++at;
+      if (written[at] != '"' || at + 1 == written.size()) return std::nullopt;
     }
     text += written[at];
   }
