@@ -55,7 +55,7 @@ class S3(Server):
     def ready(self):
         try:
             self.new_bucket().put("probe", b"x")
-        except (OSError, AssertionError):
+        except OSError, AssertionError:
             return False
         return True
 
