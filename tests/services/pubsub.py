@@ -75,7 +75,7 @@ class Topic:
 
     def publish(self, values, **attributes):
         encoded = (value.encode() if isinstance(value, str) else value for value in values)
-        for some in itertools.batched(encoded, 1000):
+        for some in itertools.batched(encoded, 1000, strict=False):
             messages = [
                 {"data": base64.b64encode(data).decode(), "attributes": attributes} for data in some
             ]
