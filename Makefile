@@ -10,6 +10,11 @@ export CCACHE_NOHASHDIR := true
 # release, asan, tsan or fuzz. All but the first build into a folder of that name in build.
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+ifneq ($(PRESET),release)
+# A sanitizer sees neither Arrow's own allocator nor the atomics in prebuilt libraries.
+export ARROW_DEFAULT_MEMORY_POOL := system
+export TSAN_OPTIONS := ignore_noninstrumented_modules=1
+endif
 CONFIGURED := $(BUILD)/.configured-$(notdir $(MILLRACE_ENV))
 JOBS ?= $(shell nproc)
 TARGET ?= all
