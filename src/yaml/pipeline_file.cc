@@ -35,7 +35,7 @@ PipelineFile::PipelineFile(std::shared_ptr<const YamlText> text, const VariableV
                            const PipelineOptions& flags)
     : path_(text->path), text_(std::move(text)), variables_(values) {
   if (is_template(text_->content, values)) {
-    Rendered rendered = render_template(*text_, folder_of(path_), values);
+    Rendered rendered = render_template(*text_, folder_of(path_), values, "Add --var {}=...");
     for (const std::string& name : rendered.unused) note_unused_variable(path_, name);
     text_ = std::move(rendered.text);
     variables_ = std::move(rendered.variables);

@@ -101,7 +101,8 @@ Config Providers::expand(const Config& step) const {
   const auto source = std::make_shared<const YamlText>(
       message("the body of {}", type), body.is_scalar() ? body.text() : body.json());
   if (source->content.contains("{{") || is_template(source->content, {})) {
-    Rendered rendered = render_template(*source, folder, arguments);
+    Rendered rendered =
+        render_template(*source, folder, arguments, "Add `{}` to the step's `config`.");
     body = parse_yaml(rendered.text, rendered.variables);
   } else if (body.is_scalar()) {
     body = parse_plain_yaml(source);

@@ -61,10 +61,11 @@ bool is_template(std::string_view text, const VariableValues& values) {
 }
 
 Rendered render_template(const YamlText& source, const std::string& folder,
-                         const VariableValues& values) {
+                         const VariableValues& values, std::string_view mend) {
   const nlohmann::json arguments{{"source", source.content},
                                  {"path", source.path},
                                  {"folder", folder},
+                                 {"mend", mend},
                                  {"given", json_of_values(values, false)},
                                  {"written", json_of_values(values, true)}};
   nlohmann::json rendered;

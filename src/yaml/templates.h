@@ -22,8 +22,9 @@ struct Rendered {
 
 /// Renders with Jinja2, in Python. Included files are looked for in the working folder, then in
 /// `folder`. Throws PipelineError.
+/// `mend` says how to give a variable that is missing, with `{}` for its name.
 Rendered render_template(const YamlText& source, const std::string& folder,
-                         const VariableValues& values);
+                         const VariableValues& values, std::string_view mend);
 
 /// The members of a JSON object, as Beam's `--jinja_variables` gives them. Throws PipelineError.
 VariableValues variables_in_json(std::string_view json);

@@ -58,6 +58,76 @@ def test_macros_includes_and_loops_give_structure_and_values_stay_text(work):
     ]
 
 
+def computed(work, language, expressions, **variables):
+    """What the expressions give for a row in which `n` is 2 and `m` is 3."""
+    fields = "".join(f"        f{place}: {each}\n" for place, each in enumerate(expressions))
+    work.write(
+        "pipeline.yaml",
+        "{% macro same(text) %}{{ text }}{% endmacro %}\n"
+        "pipeline:\n"
+        "  type: chain\n"
+        "  source: {type: Create, config: {elements: [{n: 2, m: 3}]}}\n"
+        "  sink: {type: WriteToJson, config: {path: '-'}}\n"
+        "  transforms:\n"
+        "  - type: MapToFields\n"
+        "    config:\n"
+        f"      language: {language}\n"
+        f"      fields:\n{fields}",
+    )
+    [row] = printed(work, "--jinja_variables", json.dumps(variables))
+    return dict(zip(expressions, row.values(), strict=True))
+
+
+def test_what_a_template_makes_of_its_own_strings_is_code(work):
+    expected = {
+        "{{ ['n', 'm'] | join(' + ') }}": 5,
+        "{{ ['N', 'M'] | map('lower') | join(' * ') }}": 6,
+        "{{ 'n + ' ~ 4 }}": 6,
+        "{{ 'n + ' + 'm' }}": 5,
+        "{{ 'n * %d' % 4 }}": 8,
+        "{{ '{} - m'.format('n') }}": -1,
+        "{{ 'n,m'.split(',')[1] }}": 3,
+        "{{ (field | safe) ~ ' > 1' }}": True,
+        "{{ same('n') ~ ' < 1' }}": False,
+        "{% filter lower %}N{% endfilter %}": 2,
+    }
+    assert computed(work, "sql", list(expected), field="n") == expected
+
+
+@pytest.mark.parametrize("language", ["sql", "python"])
+@pytest.mark.parametrize("value", ["n", HOSTILE], ids=["a field's name", "marks"])
+def test_no_filter_or_operator_makes_code_of_a_variable(work, language, value):
+    expressions = [
+        "{{ v | tojson }}",
+        "{{ '' | safe ~ v }}",
+        "{{ '' + v }}",
+        "{{ [v, '' | safe] | join }}",
+        "{{ '{}'.format(v) }}",
+        "{{ '%s' % v }}",
+        "{{ '%s' | format(v) }}",
+        "{{ same('@') | replace('@', v) }}",
+        "{{ same(v) | replace('@', v) }}",
+        "{% filter replace('@', v) %}@{% endfilter %}",
+        "{% set held %}{{ v }}{% endset %}{{ held }}",
+    ]
+    got = computed(work, language, [*expressions, "{{ name | escape }}"], v=value, name="n")
+    assert got == dict.fromkeys(expressions, value) | {"{{ name | escape }}": "n"}
+
+
+def test_tojson_gives_a_variables_structure(work):
+    work.write(
+        "pipeline.yaml",
+        """\
+        pipeline:
+          type: chain
+          source: {type: Create, config: {elements: {{ rows | tojson }} }}
+          sink: {type: WriteToJson, config: {path: "-"}}
+        """,
+    )
+    rows = [{"n": None, "s": "1", 'it\'s "é"': True}, {"n": 1, "s": HOSTILE, 'it\'s "é"': False}]
+    assert printed(work, "--jinja_variables", json.dumps({"rows": rows})) == rows
+
+
 def test_plain_variables_from_json_keep_their_types(work):
     work.write(
         "pipeline.yaml",
@@ -150,6 +220,7 @@ def test_an_edit_to_a_provider_makes_a_new_run(work):
         ("{type: Range}", "Range needs `end`"),
         ("{type: Range, config: {ends: 1}}", "Did you mean `end`?"),
         ("{type: Range, config: {end: many}}", "must be a whole number"),
+        ("{type: Tag}", "Add `of` to the step's `config`"),
         ("{type: Loop}", "is defined by itself"),
     ],
 )

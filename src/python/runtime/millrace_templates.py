@@ -1,25 +1,26 @@
 """Renders a pipeline with Jinja2, as Beam does, except that a variable's value stays text.
 
 Text that may have come from a variable is not written into the YAML. A plain `{{ name }}` is, and
-Millrace fills that in after parsing. Jinja's autoescaping tells the two apart: what macros and
-`| safe` give is Markup.
+Millrace fills that in after parsing. Only Written text goes in as it is: the template's own
+strings, what is made of them alone, and what macros and `| safe` give.
 """
 
 import datetime
+import functools
 import json
 import os
 import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from millrace_values import Refusal
+from millrace_written import Joined, Written, as_written, joined, made_from
 
 try:
     import jinja2
     import jinja2.compiler
     import jinja2.sandbox
-    from markupsafe import Markup
 except ModuleNotFoundError:
     raise Refusal(
         "this file is a Jinja template, and Python lacks Jinja2. Run `pip install jinja2`, or set "
@@ -29,19 +30,8 @@ except ModuleNotFoundError:
 MOST_CHARACTERS = 16 << 20
 # No filter changes these characters, which are for private use.
 BLANK = re.compile("\ue000([0-9]+)\ue001")
+PUNCTUATION = re.compile(r"[^\w .\-\x80-\U0010ffff]")
 LEADING_COMMENTS = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)+")
-
-
-class Written(str):
-    """Text from a template or a pipeline, which may therefore be YAML or code."""
-
-
-def as_written(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {Written(key): as_written(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return list(map(as_written, value))
-    return Written(value) if isinstance(value, str) else value
 
 
 class Generator(jinja2.compiler.CodeGenerator):
@@ -50,6 +40,37 @@ class Generator(jinja2.compiler.CodeGenerator):
             self.write(f"environment.written({node.value!r})")
         else:
             super().visit_Const(node, frame)
+
+    def visit_Concat(self, node: jinja2.nodes.Concat, frame: jinja2.compiler.Frame) -> None:
+        self.write("environment.joined(")
+        for part in node.nodes:
+            self.visit(part, frame)
+            self.write(", ")
+        self.write(")")
+
+    def visit_Template(self, node: jinja2.nodes.Template, frame: Any = None) -> None:
+        # Unlike an expression's, the result of `{% filter %}` does not pass through `finalize`.
+        for block in list(node.find_all(jinja2.nodes.FilterBlock)):
+            block.filter = jinja2.nodes.Filter(
+                block.filter, "spelled", [], [], None, None, lineno=block.lineno
+            )
+        super().visit_Template(node, frame)
+
+
+def keeping_written(apply: Callable[..., Any]) -> Callable[..., Any]:
+    # Jinja passes some filters its own context first.
+    first = int(hasattr(apply, "jinja_pass_arg"))
+
+    @functools.wraps(apply)
+    def wrapped(*arguments: Any, **named: Any) -> Any:
+        return made_from([*arguments[first:], *named.values()], apply(*arguments, **named))
+
+    return wrapped
+
+
+def quoted_key(key: Any) -> str:
+    """It cannot end its quotes, be they YAML's, SQL's or Python's."""
+    return '"' + PUNCTUATION.sub(lambda mark: f"\\u{ord(mark[0]):04x}", str(key)) + '"'
 
 
 def without_leading_comments(source: str) -> str:
@@ -71,18 +92,24 @@ class Loader(jinja2.BaseLoader):
 
 class Renderer(jinja2.sandbox.SandboxedEnvironment):
     code_generator_class = Generator
-    written = Written
+    intercepted_binops = frozenset("+*%")
+    written = staticmethod(as_written)
+    joined = staticmethod(joined)
 
     def __init__(self, folder: str) -> None:
         super().__init__(
             loader=Loader(folder),
             undefined=jinja2.StrictUndefined,
-            autoescape=True,
             optimized=False,
-            finalize=jinja2.pass_context(lambda _, value: Markup(self.spell(value))),
+            finalize=jinja2.pass_context(lambda _, value: self.spell(value)),
         )
+        self.filters = {name: keeping_written(each) for name, each in self.filters.items()} | {
+            "safe": lambda value: as_written(str(value)),
+            "spelled": self.spell,
+            "tojson": self.to_json,
+        }
         self.globals["datetime"] = datetime
-        self.texts: list[str] = []
+        self.texts: dict[str, str] = {}
         used: set[str] = set()
         self.used = used
 
@@ -93,19 +120,51 @@ class Renderer(jinja2.sandbox.SandboxedEnvironment):
 
         self.context_class = Context
 
-    def spell(self, value: Any, is_inside: bool = False) -> str:
+    def concat(self, parts: Iterable[str]) -> Any:
+        """Gathers the output of a macro or a block, in which each value is already spelled."""
+        return as_written("".join(parts))
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        if operator == "+" and isinstance(left, str) and isinstance(right, str):
+            return joined(left, right)
+        return made_from((left, right), super().call_binop(context, operator, left, right))
+
+    def call(self, context: Any, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        result = super().call(context, function, *arguments, **named)
+        owner = getattr(getattr(function, "__wrapped__", function), "__self__", None)
+        if not isinstance(owner, Written):
+            return result
+        given = [named[name] for name in named.keys() - {"_loop_vars", "_block_vars"}]
+        return made_from([*arguments, *given], result)
+
+    def to_json(self, value: Any, indent: int | None = None) -> Any:
+        """On one line whatever the `indent`, which suits any place in YAML."""
+        return as_written(self.spell_inside(value, as_json=True))
+
+    def spell(self, value: Any) -> str:
+        if isinstance(value, Joined):
+            return "".join(map(self.spell, value.parts))
+        return str(value) if isinstance(value, Written) else self.spell_inside(value)
+
+    def spell_inside(self, value: Any, as_json: bool = False) -> str:
+        """As an item of a list."""
+        inside = functools.partial(self.spell_inside, as_json=as_json)
         if isinstance(value, Mapping):
-            members = (f"{json.dumps(str(key))}: {self.spell(value[key], True)}" for key in value)
-            return f"{{{', '.join(members)}}}"
+            return (
+                "{" + ", ".join(f"{quoted_key(key)}: {inside(value[key])}" for key in value) + "}"
+            )
         if isinstance(value, list | tuple):
-            return f"[{', '.join(self.spell(item, True) for item in value)}]"
-        if isinstance(value, Markup | Written | int | float | None):
-            return repr(str(value)) if is_inside and isinstance(value, str) else str(value)
-        self.texts.append(str(value))
-        return f"\ue000{len(self.texts) - 1}\ue001"
+            return f"[{', '.join(map(inside, value))}]"
+        if isinstance(value, Written | int | float | None):
+            return json.dumps(value, ensure_ascii=False) if as_json else repr(value)
+        # Text that a filter made of a macro's output has that macro's blanks in it.
+        text = BLANK.sub(lambda inner: self.texts.get(inner[0], inner[0]), str(value))
+        blank = f"\ue000{len(self.texts)}\ue001"
+        self.texts[blank] = text
+        return f'"{blank}"' if as_json else blank
 
 
-def explain(error: Exception, path: str) -> str:
+def explain(error: Exception, path: str, mend: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     places = [(each.filename, each.lineno) for each in frames if "template" in each.name]
     places = [place for place in places if not place[0].endswith(".py")]
@@ -114,11 +173,13 @@ def explain(error: Exception, path: str) -> str:
         file, line = error.filename or path, error.lineno
     why = error.message if isinstance(error, jinja2.TemplateError) else repr(error)
     if missing := re.fullmatch(r"'(\w+)' is undefined", why or ""):
-        why = f"no value was given for `{missing[1]}`. Add --var {missing[1]}=..."
+        why = f"no value was given for `{missing[1]}`. {mend.format(missing[1])}"
     return f"{path if file == '<template>' else file}:{line}: {why}"
 
 
-def render(source: str, path: str, folder: str, given: str, written: str) -> dict[str, Any]:
+def render(
+    source: str, path: str, folder: str, given: str, written: str, mend: str
+) -> dict[str, Any]:
     """`given` and `written` are variables, as JSON. Only the text in `given` must stay text."""
     renderer = Renderer(folder)
     variables = json.loads(given) | as_written(json.loads(written))
@@ -129,9 +190,9 @@ def render(source: str, path: str, folder: str, given: str, written: str) -> dic
             if (size := size + len(part)) > MOST_CHARACTERS:
                 raise jinja2.TemplateError("rendered, this is larger than 16 MiB, the limit.")
     except Exception as error:
-        raise Refusal(explain(error, path)) from None
+        raise Refusal(explain(error, path, mend)) from None
     return {
         "text": BLANK.sub(r"{{value_\1}}", "".join(parts)) + "\n",
-        "values": {f"value_{place}": text for place, text in enumerate(renderer.texts)},
+        "values": {f"value_{place}": text for place, text in enumerate(renderer.texts.values())},
         "unused": sorted(variables.keys() - renderer.used),
     }
