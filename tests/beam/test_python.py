@@ -57,6 +57,26 @@ def test_a_result_has_the_type_that_its_code_shows(work):
     assert checked.stderr.count("`MapToFields` runs Python a row at a time") == 1
 
 
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ({"expression": "at", "output_type": "DATE"}, "datetime, where DATE is expected"),
+        ("2**53 + n if n else 0.5", "more digits than a FLOAT64 holds"),
+    ],
+)
+def test_a_result_is_not_cut_down_to_its_type(work, code, words):
+    record = {"n": 1, "at": "2026-03-20T10:00:00Z"}
+    got = through(work, "n:INT64, at:TIMESTAMP", [record], python(value=code))
+    assert got.rows == [] and words in got.reasons[0]
+
+
+def test_a_result_that_is_json_has_no_python_spellings(work):
+    record = {"s": "k", "at": "2026-03-20T10:00:00Z"}
+    code = "{s: [{1}, map(int, '2'), b'x', at]}"
+    [row] = through(work, "s:STRING, at:TIMESTAMP", [record], python(value=code)).rows
+    assert json.loads(row["value"]) == {"k": [[1], [2], "eA==", "2026-03-20T10:00:00+00:00"]}
+
+
 def test_checking_calls_none_of_the_users_functions(work):
     code = "seen = []\ndef f(row):\n  seen.append(open('called', 'w').name)\n  return len(seen)"
     work.pipeline(read(work, "n:INT64", [{}]), python(count={"callable": code}), to_table("out"))

@@ -117,6 +117,8 @@ def write_integer(value: Any) -> int:
 
 def write_real(value: Any) -> float | str:
     real = float(value)
+    if isinstance(value, int) and real != value:
+        raise Misfit(f"the result {value} has more digits than a FLOAT64 holds")
     return real if math.isfinite(real) else json.dumps(real)
 
 
@@ -125,14 +127,29 @@ def write_text(value: str) -> str:
     return value
 
 
+def write_bytes(value: bytes | bytearray) -> str:
+    return base64.b64encode(value).decode()
+
+
+def write_date(value: date) -> str:
+    if isinstance(value, datetime):
+        raise misfit(value, "DATE")
+    return value.isoformat()
+
+
 def write_timestamp(value: datetime) -> str:
     return (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
 
 
 def write_any(value: Any) -> str:
     def plain(other: Any) -> Any:
-        members = members_of(other)
-        return str(other) if members is None else dict(members)
+        if (members := members_of(other)) is not None:
+            return dict(members)
+        if isinstance(other, bytes | bytearray):
+            return write_bytes(other)
+        if isinstance(other, datetime):
+            return write_timestamp(other)
+        return list(other) if isinstance(other, Iterable) else str(other)
 
     return json.dumps(value, default=plain, allow_nan=False)
 
@@ -154,8 +171,8 @@ WRITERS: dict[str, tuple[Any, Convert]] = {
     "INT64": ((int, numbers.Integral), write_integer),
     "FLOAT64": ((float, numbers.Real, Decimal), write_real),
     "STRING": (str, write_text),
-    "BYTES": ((bytes, bytearray), lambda value: base64.b64encode(value).decode()),
-    "DATE": (date, lambda value: date.isoformat(value)),
+    "BYTES": ((bytes, bytearray), write_bytes),
+    "DATE": (date, write_date),
     "TIME": (time, lambda value: value.replace(tzinfo=None).isoformat()),
     "TIMESTAMP": (datetime, write_timestamp),
     "JSON": (object, write_any),
