@@ -39,9 +39,18 @@ void tell_of(const Findings& findings) {
     notice(printable(message("It also has {}. The first: {}",
                              count_of(sample.failures, "bad record"), sample.first_failure)));
   }
-  for (const std::string& near_miss : near_misses_in(sample)) notice(printable(near_miss));
-  if (findings.doubts.dates || findings.doubts.numbers) {
-    notice("Some dates or numbers have two readings, and stay text until you choose in the file.");
+  bool doubts_header = header_recurs_as_value(sample);
+  for (const std::string& near_miss : near_misses_in(sample)) {
+    // The readers name the pipeline's option, which would keep the record's values as names.
+    const bool is_of_header = near_miss.ends_with("`header: false`.");
+    doubts_header |= is_of_header;
+    if (!is_of_header) notice(printable(near_miss));
+  }
+  if (doubts_header) {
+    notice("The header looks like a record. If it is one, run `init` again with --no-header.");
+  }
+  if (findings.doubts.dates || findings.doubts.numbers || findings.doubts.nulls) {
+    notice("Some values have two readings, and stay text until you choose in the file.");
   }
 }
 
@@ -56,7 +65,8 @@ std::string next_commands(const std::string& path, const FirstPipeline& pipeline
 
 Findings findings_in(const Arguments& arguments) try {
   return {arguments.text("SAMPLE"),
-          arguments.has("--encoding") ? arguments.text("--encoding") : ""};
+          {.encoding = arguments.has("--encoding") ? arguments.text("--encoding") : "",
+           .csv = {.header = !arguments.has("--no-header")}}};
 } catch (const PipelineError& error) {
   // The readers name the pipeline's option, and there is no pipeline yet.
   if (!std::string_view(error.what()).contains("`encoding: ")) throw;
@@ -68,8 +78,9 @@ Exit init(const Arguments& arguments) {
   if (!arguments.has("SAMPLE") && !arguments.has("--template")) {
     throw PipelineError("name a sample file, or a --template such as kafka-to-duckdb.");
   }
-  if (!arguments.has("SAMPLE") && arguments.has("--encoding")) {
-    throw PipelineError("--encoding is that of a sample file, so name one.");
+  for (const char* flag : {"--encoding", "--no-header"}) {
+    if (arguments.has("SAMPLE") || !arguments.has(flag)) continue;
+    throw PipelineError(message("{} is said of a sample file, so name one.", flag));
   }
   const std::string path = arguments.has("--output") ? arguments.text("--output") : "pipeline.yaml";
   if (path != "-" && status_of(path).value_or(FileStatus{}).size > 0) {
@@ -102,6 +113,7 @@ Command init_command() {
                     "or bigquery",
             .choices = route_names()},
            {"--encoding", "NAME", "The sample's, such as windows-1252 (default: UTF-8)"},
+           {"--no-header", "", "The sample is CSV whose first line is a record"},
            {"--output", "FILE", "Where to write it, or - to print it (default: pipeline.yaml)"}},
           init};
 }

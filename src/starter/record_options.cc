@@ -59,11 +59,13 @@ std::string schema_lines(const Sample& sample) {
       needs_escapes ? yaml_scalar(text) : ">-\n" + with_margin(join(fields, ",\n"), "  "));
 }
 
-/// Only files have an encoding, and only they have a header to show the delimiter.
+/// Only files have an encoding, and only they have first lines to show the delimiter.
 std::string framing_lines(const Sample& sample, bool is_stream) {
   const ReadOptions& read = sample.read;
   if (!is_stream) {
-    return read.encoding.empty() ? "" : message("encoding: {}\n", yaml_scalar(read.encoding));
+    return (read.encoding.empty() ? "" : message("encoding: {}\n", yaml_scalar(read.encoding))) +
+           (read.csv.header ? ""
+                            : "header: false  # The fields go by their order, so rename them\n");
   }
   if (read.format != RecordFormat::csv) return "";
   return message("delimiter: {}\n", yaml_scalar(std::string{delimiter_of(sample)}));
@@ -86,6 +88,11 @@ std::string spelling_lines(const ReadOptions& read, const Doubts& doubts, bool i
         message(is_stream ? "# Send an empty field where the sample has {}.\n"
                           : "# These mean NULL in every field, text included.\nna_values: [{}]\n",
                 join(words));
+  }
+  if (doubts.nulls) {
+    lines +=
+        "# NA may be a code in one field and NULL in another, so it is left as text. If it is\n"
+        "# always NULL, list it in `na_values`, and give those fields their types.\n";
   }
   if (doubts.dates) {
     lines +=

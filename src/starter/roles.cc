@@ -154,4 +154,23 @@ std::optional<IdGuess> guess_id(const Sample& sample) {
   return guess;
 }
 
+std::shared_ptr<arrow::Field> guess_wrapped_list(const Sample& sample) {
+  const arrow::RecordBatch& rows = *sample.rows;
+  if (sample.read.format != RecordFormat::json || rows.num_rows() != 1) return nullptr;
+  std::shared_ptr<arrow::Field> found;
+  for (int field = 0; field < rows.num_columns(); ++field) {
+    const auto list = std::dynamic_pointer_cast<arrow::ListArray>(rows.column(field));
+    if (!list || kind_of(*list->value_type()) != Kind::record) continue;
+    if (found || list->value_length(0) < 2) return nullptr;
+    for (const auto& member : list->value_type()->fields()) {
+      const auto clashes = [&](const std::string& name) {
+        return to_lower(name) == to_lower(member->name());
+      };
+      if (std::ranges::any_of(rows.schema()->field_names(), clashes)) return nullptr;
+    }
+    found = rows.schema()->field(field);
+  }
+  return found;
+}
+
 }  // namespace millrace

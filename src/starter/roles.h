@@ -33,4 +33,8 @@ struct IdGuess {
 };
 std::optional<IdGuess> guess_id(const Sample& sample);
 
+/// The field that holds the records, if the sample is one JSON object around a list of them, as
+/// `{"data": [...]}` is. Otherwise null.
+std::shared_ptr<arrow::Field> guess_wrapped_list(const Sample& sample);
+
 }  // namespace millrace

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include <arrow/type.h>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "host/disk.h"
@@ -142,6 +144,21 @@ std::string deduplicate_lines(const std::optional<IdGuess>& id) {
                  with_margin(step, "# "));
 }
 
+std::string unwrapping_lines(const arrow::Field& list) {
+  std::string members;
+  for (const auto& member : list.type()->field(0)->type()->fields()) {
+    const std::string value =
+        message("{}.{}", sql::quote_name(list.name()), sql::quote_name(member->name()));
+    members += message("{}: {}\n", yaml_scalar(member->name()), yaml_scalar(value));
+  }
+  const std::string name = yaml_scalar(list.name());
+  return message(
+      "# The sample is one object around a list. These two steps make a row of each item.\n"
+      "- type: Explode\n  config: {fields: [{}]}\n"
+      "- type: MapToFields\n  config:\n    append: true\n    drop: [{}]\n    fields:\n{}",
+      name, name, with_margin(members, "      "));
+}
+
 constexpr auto kMoreSteps =
     R"(# A row that breaks a rule becomes a dead letter. Expressions are DuckDB's SQL.
 # - type: Validate
@@ -169,9 +186,12 @@ FirstPipeline along(const Terminus& source, Terminus (*sink_to)(const std::strin
   const Terminus letters = sink_to("dead_letters", source.is_stream);
   FirstPipeline made{.variables = source.variables, .query = sink.query};
   made.variables.append_range(sink.variables);
-  const std::vector<std::string> steps{step_lines(source, "Read"),
-                                       deduplicate_lines(findings ? findings->id : std::nullopt),
-                                       kMoreSteps, step_lines(sink, "Write")};
+  std::vector<std::string> steps{step_lines(source, "Read")};
+  if (findings && findings->wrapped_list && !source.is_stream) {
+    steps.push_back(unwrapping_lines(*findings->wrapped_list));
+  }
+  steps.insert(steps.end(), {deduplicate_lines(findings ? findings->id : std::nullopt), kMoreSteps,
+                             step_lines(sink, "Write")});
   const std::string needs = made.variables.empty()
                                 ? ""
                                 : message("# It needs --var {}\n", join(made.variables, " --var "));

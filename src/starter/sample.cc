@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
+#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -55,13 +57,23 @@ bool begins_as_json(std::string head) {
   return head.starts_with('{') || head.starts_with("[{");
 }
 
-Sample read_sample_as(RecordFormat format, const std::string& path, const std::string& encoding) {
-  return read_sample(path, with_inferred_schema(path, {.format = format, .encoding = encoding}));
+Sample read_sample_as(RecordFormat format, const std::string& path, ReadOptions known) {
+  known.format = format;
+  return read_sample(path, with_inferred_schema(path, std::move(known)));
+}
+
+bool has_time_of_day(std::string_view text) {
+  constexpr std::string_view kClock = "00:00:00";
+  const auto fits = [](unsigned char letter, char wanted) {
+    return wanted == ':' ? letter == ':' : std::isdigit(letter) != 0;
+  };
+  return std::ranges::contains_subrange(text, kClock, fits);
 }
 
 /// A log has commas too, but no row of names above lines of the same width.
-std::optional<Sample> sample_if_table(const std::string& path, const std::string& encoding) try {
-  Sample table = read_sample_as(RecordFormat::csv, path, encoding);
+std::optional<Sample> sample_if_table(const std::string& path, const ReadOptions& known) try {
+  Sample table = read_sample_as(RecordFormat::csv, path, known);
+  if (std::ranges::any_of(table.read.schema->field_names(), has_time_of_day)) return std::nullopt;
   if (table.rows->num_columns() > 1 && table.failures < table.rows->num_rows()) return table;
   return std::nullopt;
 } catch (const std::runtime_error&) {
@@ -109,16 +121,17 @@ Sample read_sample(const std::string& path, const ReadOptions& read) {
   return sample;
 }
 
-Sample read_unknown_sample(const std::string& path, const std::string& encoding) try {
-  const auto read_as = [&](RecordFormat format) { return read_sample_as(format, path, encoding); };
+Sample read_unknown_sample(const std::string& path, const ReadOptions& known) try {
+  const auto read_as = [&](RecordFormat format) { return read_sample_as(format, path, known); };
   const FileStatus first = require_files(path).front();
-  const std::string head = head_of_sample(first, encoding);
-  if (head.starts_with("PAR1")) return read_sample_as(RecordFormat::parquet, path, "");
+  const std::string head = head_of_sample(first, known.encoding);
+  if (!known.csv.header) return read_as(RecordFormat::csv);
+  if (head.starts_with("PAR1")) return read_sample_as(RecordFormat::parquet, path, {});
   if (begins_as_json(head)) return read_as(RecordFormat::json);
   const std::string name = to_lower(first.path.substr(first.path.rfind('/') + 1));
   if (name.contains(".csv") || name.contains(".tsv")) return read_as(RecordFormat::csv);
   if (!name.contains(".log")) {
-    if (std::optional<Sample> table = sample_if_table(path, encoding)) return *std::move(table);
+    if (std::optional<Sample> table = sample_if_table(path, known)) return *std::move(table);
   }
   Sample text = read_as(RecordFormat::text);
   if (text.failures < text.rows->num_rows()) return text;
@@ -127,6 +140,14 @@ Sample read_unknown_sample(const std::string& path, const std::string& encoding)
               first.path));
 } catch (const JobError& error) {
   throw PipelineError(error.what());
+}
+
+bool header_recurs_as_value(const Sample& sample) {
+  if (sample.read.format != RecordFormat::csv || !sample.read.csv.header) return false;
+  return std::ranges::any_of(std::views::iota(0, sample.rows->num_columns()), [&](int field) {
+    const auto texts = std::dynamic_pointer_cast<arrow::StringArray>(sample.rows->column(field));
+    return texts && std::ranges::contains(*texts, sample.rows->column_name(field));
+  });
 }
 
 std::vector<std::string> near_misses_in(const Sample& sample) {

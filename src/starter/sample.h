@@ -27,8 +27,12 @@ ReadOptions with_inferred_schema(const std::string& path, ReadOptions read);
 
 Sample read_sample(const std::string& path, const ReadOptions& read);
 
-/// Tells the format by the content. `encoding` is as in ReadOptions. Throws PipelineError.
-Sample read_unknown_sample(const std::string& path, const std::string& encoding);
+/// Tells the format by the content. `known` has the encoding, and whether a table has a header.
+/// Throws PipelineError.
+Sample read_unknown_sample(const std::string& path, const ReadOptions& known);
+
+/// Whether a name in a CSV sample's header is also a value of its own column.
+bool header_recurs_as_value(const Sample& sample);
 
 /// A sentence for each CSV column that only just fails to be more than text.
 std::vector<std::string> near_misses_in(const Sample& sample);

@@ -1,8 +1,11 @@
 #include "starter/spellings.h"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <tuple>
 
+#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -11,6 +14,28 @@ namespace {
 
 constexpr auto kWordsForNull =
     std::to_array<std::string_view>({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N"});
+
+/// The one such word that is also a code: for Namibia, North America or sodium.
+constexpr std::string_view kNa = "NA";
+
+/// How many fields have NA among codes such as FR or EMEA, and how many among other values.
+struct UsesOfNa {
+  explicit UsesOfNa(const arrow::RecordBatch& rows) {
+    using Cell = std::optional<std::string_view>;
+    const auto is_capital = [](unsigned char letter) { return std::isupper(letter) != 0; };
+    const auto is_code = [&](Cell cell) {
+      return cell && *cell != kNa && cell->size() > 1 && std::ranges::all_of(*cell, is_capital);
+    };
+    for (const auto& column : rows.columns()) {
+      const auto texts = std::dynamic_pointer_cast<arrow::StringArray>(column);
+      if (!texts || !std::ranges::contains(*texts, kNa)) continue;
+      ++(std::ranges::any_of(*texts, is_code) ? among_codes : among_others);
+    }
+  }
+
+  int among_codes = 0;
+  int among_others = 0;
+};
 
 /// How many text fields have another type now. None if any other field has changed.
 int fields_gained(const arrow::Schema& before, const arrow::Schema& after) {
@@ -76,9 +101,11 @@ Doubts settle_spellings(Sample& sample) {
   ReadOptions read = sample.read;
   // All at first, since one field may need both these and a spelling.
   if (is_csv) read.csv.null_values = {kWordsForNull.begin(), kWordsForNull.end()};
+  const UsesOfNa na(*sample.rows);
+  if (na.among_codes > 0) std::erase(read.csv.null_values, kNa);
   read = with_inferred_schema(sample.path, read);
 
-  Doubts doubts;
+  Doubts doubts{.nulls = is_csv && na.among_codes > 0 && na.among_others > 0};
   doubts.dates = !choose_spelling(sample.path, read, {.day_first = true}, {.day_first = false});
   if (is_csv) {
     const std::optional<bool> day_first = read.spelling.day_first;

@@ -10,6 +10,8 @@ struct Doubts {
   bool dates = false;
   /// 1,234.
   bool numbers = false;
+  /// NA, which is a code in one field and may be NULL in another.
+  bool nulls = false;
 };
 
 /// Reads the sample again with whichever options for dates, numbers and NULLs make more of its

@@ -125,6 +125,46 @@ def test_a_value_with_two_readings_stays_text(work, cell, option):
     assert f"# {option}: " in (work.path / "pipeline.yaml").read_text()
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '::1 - - [20/Mar/2026:13:55:36 +0000] "GET /" 200 "Mozilla (KHTML, like Gecko)"',
+        "2026-03-20 10:00:00,123 INFO started",
+        "Mar 20 10:00:00 host sshd: one; two",
+    ],
+)
+def test_a_log_is_lines_whatever_its_name(work, line):
+    lines = [f"{line} {n}" for n in range(3)]
+    assert table_from(work, "things", "\n".join(lines)) == [{"line": each} for each in lines]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("ann,red\nbob,red\n", [("ann", "red"), ("bob", "red")]),
+    ],
+)
+def test_a_table_without_a_header_keeps_its_first_row(work, text, rows):
+    work.write("things.csv", text)
+    assert "--no-header" in work.call("init", "things.csv", "--output", "-").stderr
+    init(work, "things.csv", "--no-header")
+    work.run()
+    assert work.rows("SELECT column_1, column_2 FROM things ORDER BY ALL") == rows
+
+
+def test_namibia_is_not_null(work):
+    rows = table_from(work, "things.csv", "code,gdp\nFR,NA\nNA,0.1\n")
+    assert rows == [{"code": "FR", "gdp": "NA"}, {"code": "NA", "gdp": "0.1"}]
+    assert "list it in `na_values`" in (work.path / "pipeline.yaml").read_text()
+
+
+@pytest.mark.parametrize("name", ["data", '3166-1 "`{{ x }}'])
+def test_a_list_inside_one_object_gives_a_row_for_each_item(work, name):
+    items = [{"n": 1, "it's": "a"}, {"n": 2, "it's": None}]
+    rows = table_from(work, "things.json", json.dumps({"page": 7, name: items}, indent=1))
+    assert rows == [{"page": 7} | item for item in items]
+
+
 def test_a_type_holds_values_from_far_into_the_file(work):
     work.write("things.csv", "n,v\n" + "123456789,1\n" * 150_000 + "1,0.5\n")
     assert "v:FLOAT64" in init(work, "things.csv")["ReadFromCsv"]["schema"]
