@@ -106,7 +106,7 @@ def test_no_filter_or_operator_makes_code_of_a_variable(work, language, value):
         "{{ '%s' % v }}",
         "{{ '%s' | format(v) }}",
         "{{ same('@') | replace('@', v) }}",
-        "{{ same(v) | replace('@', v) }}",
+        "{{ '{}'.format(same(v) + v[:0]) }}",
         "{% filter replace('@', v) %}@{% endfilter %}",
         "{% set held %}{{ v }}{% endset %}{{ held }}",
     ]
@@ -147,6 +147,7 @@ def test_plain_variables_from_json_keep_their_types(work):
     ("text", "words"),
     [
         ("{{ least | int }}", "pipeline.yaml:2: no value was given for `least`"),
+        ("{% filter upper %}{{ datetime.date.min }}{% endfilter %}", "`upper` cannot reach"),
         ("{% if %}", "pipeline.yaml:2: "),
         ("{% include 'absent.yaml' %}", "pipeline.yaml:2: there is no file `absent.yaml`"),
         ("{% for n in range(99999) %}{{ 10 ** 200 }}{% endfor %}", "16 MiB"),

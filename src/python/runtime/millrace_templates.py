@@ -31,6 +31,7 @@ MOST_CHARACTERS = 16 << 20
 # No filter changes these characters, which are for private use.
 BLANK = re.compile("\ue000([0-9]+)\ue001")
 PUNCTUATION = re.compile(r"[^\w .\-\x80-\U0010ffff]")
+FILTERS_OF_LAYOUT = {"indent", "trim", "string", "default", "d"}
 LEADING_COMMENTS = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)+")
 
 
@@ -57,12 +58,18 @@ class Generator(jinja2.compiler.CodeGenerator):
         super().visit_Template(node, frame)
 
 
-def keeping_written(apply: Callable[..., Any]) -> Callable[..., Any]:
+def keeping_written(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
     # Jinja passes some filters its own context first.
     first = int(hasattr(apply, "jinja_pass_arg"))
 
     @functools.wraps(apply)
     def wrapped(*arguments: Any, **named: Any) -> Any:
+        subject = arguments[first]
+        if isinstance(subject, Written) and BLANK.search(subject) and name not in FILTERS_OF_LAYOUT:
+            raise jinja2.TemplateError(
+                f"`{name}` cannot reach a variable in what a macro or a block gives. Apply it to "
+                "the variable itself."
+            )
         return made_from([*arguments[first:], *named.values()], apply(*arguments, **named))
 
     return wrapped
@@ -103,7 +110,9 @@ class Renderer(jinja2.sandbox.SandboxedEnvironment):
             optimized=False,
             finalize=jinja2.pass_context(lambda _, value: self.spell(value)),
         )
-        self.filters = {name: keeping_written(each) for name, each in self.filters.items()} | {
+        self.filters = {
+            name: keeping_written(name, each) for name, each in self.filters.items()
+        } | {
             "safe": lambda value: as_written(str(value)),
             "spelled": self.spell,
             "tojson": self.to_json,
