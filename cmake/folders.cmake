@@ -21,7 +21,9 @@ function(millrace_connector name)
   target_link_libraries(millrace-${name} PRIVATE ${folder_USES} ${folder_LINKS})
   # Its libraries are release builds. Without this, Abseil's headers call what those lack.
   target_compile_definitions(millrace-${name} PRIVATE NDEBUG)
-  target_link_options(millrace-${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  # Clang leaves a module to find the sanitizers in the program that loads it.
+  target_link_options(millrace-${name} PRIVATE LINKER:--exclude-libs,ALL
+    $<$<NOT:$<BOOL:${MILLRACE_FUZZ}>>:LINKER:--no-undefined>)
   set_target_properties(millrace-${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   set_property(GLOBAL APPEND PROPERTY MILLRACE_CONNECTORS millrace-${name})

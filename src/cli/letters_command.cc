@@ -17,6 +17,7 @@
 #include "cli/status_text.h"
 #include "engine/local_runner.h"
 #include "flink/whereabouts.h"
+#include "formats/transcoder.h"
 #include "host/log.h"
 #include "letters/edits.h"
 
@@ -82,6 +83,7 @@ std::string read_edits(const std::string& path) {
                                 format_size(kLargestEdits)));
   }
   if (!file.eof()) throw PipelineError(message("cannot read `{}`.", path));
+  lines = to_utf8(lines);
   std::ignore = parse_edits(lines);
   return lines;
 }

@@ -24,6 +24,8 @@ struct CsvHeader {
   std::size_t size = 0;
   /// The lines above the header that were neither blank nor in `skip_rows`.
   std::int64_t title_lines = 0;
+  /// Every name is in quotes.
+  bool is_quoted = false;
 };
 
 /// Finds the header among the first lines of a file: by the names in `schema`, or if that is null
@@ -38,6 +40,12 @@ std::vector<int> match_columns(const std::vector<std::string>& names, const arro
 
 /// Why no record under this header can fit the schema. Nothing if some may.
 std::optional<std::string> header_problem(const CsvHeader& header, const arrow::Schema& schema);
+
+/// Files that were joined end to end have their headers among the records.
+bool repeats_header(const CsvHeader& header, std::string_view record);
+
+/// Some programs quote every name and every cell, so their quotes do not tell text from NULL.
+bool quotes_everything(const CsvHeader& header, std::string_view record);
 
 /// Semicolons come from lands where 1.234 is over a thousand.
 inline bool points_are_doubtful(const CsvHeader& header, const Spelling& spelling) {

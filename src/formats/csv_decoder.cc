@@ -23,7 +23,7 @@ class CsvReader {
  public:
   CsvReader(RowBuilder& rows, const CsvHeader& header, const std::vector<int>& fields,
             const std::vector<std::string>& null_values)
-      : rows_(rows), dialect_(header.dialect), null_values_(null_values) {
+      : rows_(rows), header_(header), null_values_(null_values) {
     std::vector<ColumnBuilder>& builders = rows.row().children();
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (fields[i] < 0) {
@@ -41,7 +41,9 @@ class CsvReader {
 
   bool read_row(std::string_view record) {
     if (!rows_.check_utf8(record)) return false;
-    CsvScanner scanner(record, dialect_);
+    record_ = record;
+    quotes_everything_.reset();
+    CsvScanner scanner(record, header_.dialect);
     std::size_t cells = 0;
     bool fits = true;
     bool has_extra = false;
@@ -81,10 +83,17 @@ class CsvReader {
     std::int64_t* unknown_count = nullptr;
   };
 
+  /// Whether its quotes say that it is text, whatever it spells.
+  bool is_literal(const CsvCell& cell) {
+    if (!cell.quoted) return false;
+    if (!quotes_everything_) quotes_everything_ = quotes_everything(header_, record_);
+    return !*quotes_everything_;
+  }
+
   bool read_cell(const CsvCell& cell, const Column& column) {
-    const std::string_view text = cell.value(dialect_.quote, unquoted_);
+    const std::string_view text = cell.value(header_.dialect.quote, unquoted_);
     const bool is_null =
-        !cell.quoted && (text.empty() || std::ranges::contains(null_values_, text));
+        (text.empty() || std::ranges::contains(null_values_, text)) && !is_literal(cell);
     if (column.builder == nullptr) return is_null || read_unknown(text, column);
     ColumnBuilder& builder = *column.builder;
     if (is_null) return rows_.append_null(builder, column.place);
@@ -97,9 +106,8 @@ class CsvReader {
     if (parsed) [[likely]] {
       return true;
     }
-    // Some writers quote every field, the missing ones too.
     if (trimmed(text).empty()) return rows_.append_null(builder, column.place);
-    if (!cell.quoted && looks_missing(text)) {
+    if (looks_missing(text) && !is_literal(cell)) {
       return rows_.fail(Failure::invalid,
                         message("`{}` is \"{}\". If that means NULL, list it in `na_values`",
                                 column.place.name, text));
@@ -123,11 +131,14 @@ class CsvReader {
   }
 
   RowBuilder& rows_;
-  CsvDialect dialect_;
+  const CsvHeader& header_;
   const std::vector<std::string>& null_values_;
   std::vector<Column> columns_;
   /// The fields that the file has no column for.
   std::vector<ColumnBuilder*> absent_;
+  std::string_view record_;
+  /// Of that record, once a cell has needed to know.
+  std::optional<bool> quotes_everything_;
   std::optional<JsonReader> json_;
   std::string unquoted_;
   std::string json_text_;
@@ -145,11 +156,11 @@ class CsvDecoder final : public Decoder {
     const auto is_empty = [this](const Origin::Record& record) {
       return record.raw.find_first_not_of(header_.dialect.delimiter) == std::string_view::npos;
     };
-    const auto repeats_header = [this](const Origin::Record& record) {
-      return is_header(record.raw);
+    const auto is_header = [this](const Origin::Record& record) {
+      return decoding_.options.csv.header && repeats_header(header_, record.raw);
     };
     const std::size_t empty_rows = std::erase_if(origin.records, is_empty);
-    const std::size_t repeated_headers = std::erase_if(origin.records, repeats_header);
+    const std::size_t repeated_headers = std::erase_if(origin.records, is_header);
 
     RowBuilder rows(decoding_, origin.records.size());
     if (points_are_doubtful(header_, decoding_.options.spelling)) rows.values().doubt_points();
@@ -172,20 +183,6 @@ class CsvDecoder final : public Decoder {
   }
 
  private:
-  /// Files that were joined end to end have their headers among the records.
-  bool is_header(std::string_view record) const {
-    if (header_.names.size() < 2 || !decoding_.options.csv.header) return false;
-    CsvScanner scanner(without_bom(record), header_.dialect);
-    CsvStop stop = CsvStop::delimiter;
-    for (CsvCell cell; const std::string& name : header_.names) {
-      if (stop != CsvStop::delimiter) return false;
-      stop = scanner.next(cell);
-      if (cell.text != name) return false;
-    }
-    return without_bom(record).find_first_not_of(header_.dialect.delimiter, scanner.offset()) ==
-           std::string_view::npos;
-  }
-
   Decoding decoding_;
   CsvHeader header_;
   std::vector<int> fields_;

@@ -21,6 +21,7 @@ struct Row {
   /// Where the next row begins.
   std::size_t end = 0;
   bool spaced = false;
+  bool is_quoted = true;
   bool blank_line_follows = false;
 };
 
@@ -41,6 +42,7 @@ std::vector<Row> first_rows(std::string_view head, bool complete, CsvDialect dia
     for (CsvCell cell; stop == CsvStop::delimiter;) {
       if (!row.cells.empty()) row.spaced &= rest.substr(scanner.offset()).starts_with(' ');
       stop = scanner.next(cell);
+      row.is_quoted &= cell.quoted;
       if (row.cells.size() <= kMostCsvColumns) row.cells.emplace_back();
       if (row.cells.back().empty()) row.cells.back() = trimmed(cell.value(dialect.quote, scratch));
     }
@@ -133,6 +135,7 @@ Reading read_head(const std::vector<Row>& rows, CsvDialect dialect, bool has_hea
     header.size = rows[chosen].end;
     header.title_lines = static_cast<std::int64_t>(chosen);
     header.dialect.spaced = rows[chosen].spaced;
+    header.is_quoted = rows[chosen].is_quoted;
   }
   reading.merit = {matched, width > 1, rows_of_width(rows, width), width};
   reading.saw_enough |= matched > 0 || schema == nullptr || !has_header;
@@ -189,6 +192,29 @@ std::vector<int> match_columns(const std::vector<std::string>& names, const arro
     if (const auto match = untaken.extract(folded(names[column]))) fields[column] = match.mapped();
   }
   return fields;
+}
+
+bool repeats_header(const CsvHeader& header, std::string_view record) {
+  if (header.names.size() < 2) return false;
+  record = without_bom(record);
+  CsvScanner scanner(record, header.dialect);
+  CsvStop stop = CsvStop::delimiter;
+  for (CsvCell cell; const std::string& name : header.names) {
+    if (stop != CsvStop::delimiter) return false;
+    stop = scanner.next(cell);
+    if (trimmed(cell.text) != name) return false;
+  }
+  return record.find_first_not_of(header.dialect.delimiter, scanner.offset()) ==
+         std::string_view::npos;
+}
+
+bool quotes_everything(const CsvHeader& header, std::string_view record) {
+  if (!header.is_quoted) return false;
+  CsvScanner scanner(record, header.dialect);
+  CsvCell cell;
+  while (scanner.next(cell) == CsvStop::delimiter && cell.quoted) {
+  }
+  return cell.quoted;
 }
 
 std::optional<std::string> header_problem(const CsvHeader& header, const arrow::Schema& schema) {

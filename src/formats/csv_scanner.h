@@ -68,7 +68,7 @@ class CsvScanner {
   /// As next(), from somewhere after a cell's opening quote.
   CsvStop next_within_quotes(CsvCell& cell) {
     const char* const start = at_;
-    cell = {.quoted = true};
+    cell = {.text = {start, start}, .quoted = true};
     while (true) {
       at_ = find_either(dialect_.quote, dialect_.quote);
       if (at_ == end_) return CsvStop::open_quote;

@@ -1,6 +1,7 @@
 #include "formats/inference.h"
 
 #include <map>
+#include <ranges>
 
 #include <arrow/type.h>
 
@@ -32,6 +33,7 @@ constexpr unsigned kList = 1U << 9;
 constexpr unsigned kCode = 1U << 10;
 constexpr unsigned kDoubtfulNumber = 1U << 11;
 constexpr unsigned kDoubtfulDate = 1U << 12;
+constexpr unsigned kShortYear = 1U << 13;
 
 /// What tells why a CSV column is text.
 struct Tally {
@@ -43,7 +45,7 @@ struct Tally {
   void add(std::string_view value, unsigned sort) {
     if (sort != 0) ++values;
     if (sort == kText && texts++ == 0) first_text = excerpt(trimmed(value));
-    if ((sort == kDoubtfulNumber || sort == kDoubtfulDate) && first_doubtful.empty()) {
+    if ((sort & (kDoubtfulNumber | kDoubtfulDate | kShortYear)) != 0 && first_doubtful.empty()) {
       first_doubtful = excerpt(trimmed(value));
     }
   }
@@ -111,13 +113,6 @@ unsigned sort_of_number(std::string_view text, char decimal_mark) {
          beyond;
 }
 
-/// Whether it would be a number, were it known what its commas and points mean.
-bool has_doubtful_marks(std::string_view text) {
-  std::string digits;
-  return text.contains(',') && (Numeral::of(without_thousands(text, ',', digits)) ||
-                                Numeral::of(without_thousands(text, '.', digits), ','));
-}
-
 bool is_iso_date(std::string_view text) {
   constexpr std::size_t kDateSize = 10;
   return text.size() >= kDateSize && text[4] == '-' && text[7] == '-';
@@ -135,6 +130,12 @@ std::optional<std::string> doubt_about(const Seen& column) {
   if ((column.sorts & kDoubtfulDate) != 0) {
     return message("{} could have the day or the month first. Set `dayfirst` to true or false",
                    tally.first_doubtful);
+  }
+  if ((column.sorts & kShortYear) != 0) {
+    return message(
+        "{} may be a date with a year of two digits. If so, declare it in `schema` and set "
+        "`dayfirst`",
+        tally.first_doubtful);
   }
   if ((column.sorts & kDoubtfulNumber) != 0) {
     return message("{} is a number only once `decimal` or `thousands` says what its marks mean",
@@ -176,6 +177,18 @@ class Inference::Observer {
   }
 
   const Seen& row() const { return row_; }
+
+  /// Whether each column of numbers or dates has one for its name too.
+  bool has_record_for_header() {
+    constexpr unsigned kValues = kInteger | kLongInteger | kReal | kBeyondReal | kDate | kTimestamp;
+    const auto is_value = [](unsigned sorts) { return sorts != 0 && (sorts & ~kValues) == 0; };
+    auto columns =
+        row_.fields | std::views::filter([&](const Seen& each) { return is_value(each.sorts); });
+    return options_.format == RecordFormat::csv && !columns.empty() &&
+           std::ranges::all_of(columns, [&](const Seen& column) {
+             return is_value(sort_of_cell({.text = column.name}, {}));
+           });
+  }
 
  private:
   Seen& field_of(Seen& record, std::string_view name) {
@@ -224,8 +237,11 @@ class Inference::Observer {
         stop = scanner.next(cells.emplace_back());
         if (cells.size() > fields.size() && cells.back().text.empty()) cells.pop_back();
       }
-      const bool repeats_header = std::ranges::equal(cells, header.names, {}, &CsvCell::text);
-      if (stop != CsvStop::text_end || cells.size() != fields.size() || repeats_header) continue;
+      if (stop != CsvStop::text_end || cells.size() != fields.size()) continue;
+      if (repeats_header(header, record.raw)) continue;
+      if (quotes_everything(header, record.raw)) {
+        for (CsvCell& cell : cells) cell.quoted = false;
+      }
       for (std::size_t i = 0; i < cells.size(); ++i) {
         Seen& seen = row_.fields[fields[i]];
         const unsigned sort = sort_of_cell(cells[i], header);
@@ -258,6 +274,8 @@ class Inference::Observer {
 
   unsigned sort_of_text(std::string_view text) {
     if (!options_.infer_times) return kText;
+    // Its century would be a guess, whatever `dayfirst` says.
+    if (TimeParser({}).timestamp(text) == std::unexpected(Misfit::short_year)) return kShortYear;
     const Parsed<Timestamp> time = times_.timestamp(text);
     if (!time) return time.error() == Misfit::ambiguous_date ? kDoubtfulDate : kText;
     if (!is_iso_date(text) && !options_.spelling.day_first && !is_likely_date(text, *time))
@@ -287,6 +305,9 @@ bool Inference::has_values() const {
 std::vector<std::string> Inference::doubts() const {
   constexpr std::size_t kMostDoubts = 5;
   std::vector<std::string> doubts;
+  if (observer_->has_record_for_header()) {
+    doubts.emplace_back("the header looks like a record. If it is one, set `header: false`.");
+  }
   for (const Seen& column : observer_->row().fields) {
     if (const auto doubt = doubt_about(column); doubt && doubts.size() < kMostDoubts) {
       doubts.push_back(message("`{}` is read as text: {}.", excerpt(column.name), *doubt));

@@ -25,7 +25,7 @@ class Inference {
   /// Null if it has met no field. Throws PipelineError if it has met too many.
   SchemaPtr schema() const;
   /// A sentence for each of the first few CSV columns that are text only for want of an option, or
-  /// because of a few odd values.
+  /// because of a few odd values, and for a header that looks like a record.
   std::vector<std::string> doubts() const;
 
  private:

@@ -50,10 +50,19 @@ void check_header(const CsvHeader& header, std::string_view file, const ReadOpti
   }
 }
 
+/// A comment or a Markdown fence is a dead letter, and says nothing of what follows it.
+std::string_view past_remarks(std::string_view text, char line_end) {
+  text = trimmed(text);
+  while (!text.empty() && std::string_view("/#`").contains(text.front())) {
+    text = trimmed(text.substr(std::min(text.find(line_end), text.size())));
+  }
+  return text;
+}
+
 /// Whether the text is an array of objects or pretty-printed, rather than JSON Lines with or
 /// without a broken first line. Nothing if it is too early to tell.
 std::optional<bool> spans_lines(std::string_view text, char line_end, bool complete) {
-  text = trimmed(text);
+  text = past_remarks(text, line_end);
   const std::string_view first = trimmed(text.substr(0, text.find(line_end)));
   const std::string_view later = trimmed(text.substr(first.size()));
   const std::optional<bool> unless_more = complete ? std::optional(false) : std::nullopt;

@@ -12,6 +12,7 @@ enum class Misfit : std::uint8_t {
   would_round,
   ambiguous_number,
   ambiguous_date,
+  short_year,
   unit_unknown,
   /// It is a value, but an inferred type would lose part of it, such as the zeros of 007.
   would_change,

@@ -97,6 +97,15 @@ std::string_view without_thousands(std::string_view text, std::optional<char> se
   return scratch += in.rest();
 }
 
+bool has_doubtful_marks(std::string_view text) {
+  std::string scratch;
+  const auto is_number = [&](char thousands) {
+    const std::string_view digits = without_thousands(text, thousands, scratch);
+    return Numeral::of(digits) || Numeral::of(digits, ',');
+  };
+  return !Numeral::of(text) && std::ranges::any_of(std::string_view(",. '"), is_number);
+}
+
 Parsed<double> parse_real(std::string_view text, char decimal_mark) {
   std::string respelled;
   if (decimal_mark != '.') {

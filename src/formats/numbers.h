@@ -33,7 +33,8 @@ struct Numeral {
   bool looks_like_code() const { return has_plus || (whole.size() > 1 && whole.front() == '0'); }
   /// `1.000` is a thousand in much of the world.
   bool looks_like_thousands() const {
-    return fraction.size() == 3 && !whole.empty() && whole.size() <= 3 && whole.front() != '0';
+    return fraction.size() == 3 && !exponent && !whole.empty() && whole.size() <= 3 &&
+           whole.front() != '0';
   }
 
   bool negative = false;
@@ -54,6 +55,9 @@ std::string_view without_thousands(std::string_view text, std::optional<char> se
 
 /// Whether it is a number whose comma cannot be setting thousands apart: `12,5`, but not `12,500`.
 bool has_decimal_comma(std::string_view text);
+
+/// Whether it would be a number, were it known which of its marks set thousands apart.
+bool has_doubtful_marks(std::string_view text);
 
 /// The nearest double. It also takes NaN and Infinity.
 Parsed<double> parse_real(std::string_view text, char decimal_mark = '.');

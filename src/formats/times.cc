@@ -55,6 +55,9 @@ std::optional<int> take_day_before_year(Scanner& in) {
   return take_gap(in).empty() ? std::nullopt : day;
 }
 
+/// As strptime() has it.
+int full_year(int two_digits) { return two_digits + (two_digits < 69 ? 2000 : 1900); }
+
 Parsed<chrono::sys_days> take_date(Scanner& in, std::optional<bool> day_first) {
   if (take_name(in, kWeekdays)) take_gap(in);
   if (const std::optional<int> month = take_name(in, kMonths)) {
@@ -75,9 +78,14 @@ Parsed<chrono::sys_days> take_date(Scanner& in, std::optional<bool> day_first) {
   const std::optional<int> first = take_day_before_year(in);
   const bool month_is_named = is_letter(in.peek());
   const std::optional<int> second = take_month(in);
-  if (take_gap(in).empty()) return kMisspelled;
-  const std::optional<int> year = in.take_number(4, 4);
-  if (!first || !second || !year) return kMisspelled;
+  const std::string_view gap = take_gap(in);
+  // 26-03-20 as often begins with its year.
+  const bool year_is_short =
+      Scanner(in).take_while(is_digit).size() == 2 && (month_is_named || gap != "-");
+  const std::optional<int> year =
+      year_is_short ? in.take_number(2, 2).transform(full_year) : in.take_number(4, 4);
+  if (gap.empty() || !first || !second || !year) return kMisspelled;
+  if (year_is_short && !day_first) return std::unexpected(Misfit::short_year);
   if (month_is_named) return day_of(year, second, first);
   if (!day_first && !dotted && *first <= 12 && *second <= 12 && first != second) {
     return std::unexpected(Misfit::ambiguous_date);
@@ -116,7 +124,8 @@ Parsed<Duration> take_clock(Scanner& in) {
   const Duration fraction = has_second ? take_fraction(in) : 0us;
 
   Scanner ahead = in;
-  ahead.take(' ');
+  // Java and browsers write a narrow space here.
+  if (!ahead.take(' ')) ahead.take("\u202F");
   const std::string_view half = ahead.take_while(is_letter);
   if (same_word(half, "AM") || same_word(half, "PM")) {
     if (*hour < 1 || *hour > 12) return kMisspelled;

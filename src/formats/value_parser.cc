@@ -77,12 +77,26 @@ Parsed<void> append_base64(std::string_view text, ColumnBuilder& column) {
   return {};
 }
 
-std::string_view spelling_advice(Kind kind, std::string_view shown) {
+/// A spreadsheet's 1.23E+15 is its rounding of a number too wide for its column.
+bool may_be_rounded(const Numeral& numeral) {
+  constexpr int kDigitsInAColumn = 8;
+  const int exponent = numeral.exponent.value_or(0);
+  return exponent >= kDigitsInAColumn && exponent > std::ssize(numeral.fraction);
+}
+
+/// What a spreadsheet saves for a date from 1954 to 2064 in a cell that has lost its format.
+bool looks_like_day_count(std::string_view text) {
+  const Parsed<double> days = parse_real(text);
+  return days && *days >= 20'000 && *days < 60'000;
+}
+
+std::string_view spelling_advice(Kind kind, std::string_view text) {
   switch (kind) {
     case Kind::integer:
     case Kind::real:
     case Kind::decimal:
-      return shown.contains(',') ? ". Say what the comma means with `decimal` or `thousands`" : "";
+      return has_doubtful_marks(text) ? ". Say what its marks mean with `decimal` or `thousands`"
+                                      : "";
     case Kind::bytes: return ". Bytes are written in base64";
     case Kind::text: return ". Declare it as JSON to keep it as text";
     case Kind::date: return ". Write it like 2026-03-20";
@@ -94,9 +108,15 @@ std::string_view spelling_advice(Kind kind, std::string_view shown) {
 
 std::string complaint(Misfit misfit, std::string_view shown, const ColumnBuilder& column) {
   const std::string type = excerpt(type_name(*widened(column.declared().type())));
+  const std::string_view text =
+      shown.starts_with('"') ? trimmed(shown.substr(1, shown.size() - 2)) : shown;
+  const bool is_date = column.kind() == Kind::date || misfit == Misfit::unit_unknown;
+  if (is_date && looks_like_day_count(text)) {
+    return "may be a spreadsheet's count of days. Format the column as dates and save it again";
+  }
   switch (misfit) {
     case Misfit::spelling:
-      return message("is not of type {}{}", type, spelling_advice(column.kind(), shown));
+      return message("is not of type {}{}", type, spelling_advice(column.kind(), text));
     case Misfit::out_of_range:
       if (column.kind() == Kind::timestamp) return "is not a time in the years 1 to 9999";
       return message("is out of range for {}", type);
@@ -109,6 +129,10 @@ std::string complaint(Misfit misfit, std::string_view shown, const ColumnBuilder
           type);
     case Misfit::ambiguous_date:
       return "could have the day or the month first. Set `dayfirst` to true or false";
+    case Misfit::short_year:
+      return "has a year of two digits. Set `dayfirst` to true or false to read it as one from "
+             "1969 "
+             "to 2068";
     case Misfit::unit_unknown:
       return "is not plainly seconds since 1970. Declare the field as TIMESTAMP_SECONDS, "
              "TIMESTAMP_MILLIS, TIMESTAMP_MICROS or TIMESTAMP_NANOS";
@@ -147,17 +171,16 @@ Parsed<void> ValueParser::convert(std::string_view text, ColumnBuilder& column) 
     default: break;
   }
   text = without_thousands(text, thousands_, digits_);
+  const char mark =
+      leaves_comma_open_ && text.contains(',') && has_decimal_comma(text) ? ',' : decimal_mark_;
   const bool is_integer = column.kind() == Kind::integer;
   if (is_integer || doubts_points_) {
-    // 1.23E+15 is a spreadsheet's rounding of an id.
-    const std::optional<Numeral> numeral = Numeral::of(text, decimal_mark_);
-    if (numeral && (numeral->exponent ? is_integer : numeral->looks_like_thousands())) {
+    const std::optional<Numeral> numeral = Numeral::of(text, mark);
+    if (numeral && (numeral->looks_like_thousands() || (is_integer && may_be_rounded(*numeral)))) {
       return std::unexpected(Misfit::ambiguous_number);
     }
   }
-  const Parsed<void> parsed = append_numeric(text, decimal_mark_, column);
-  if (parsed || !leaves_comma_open_ || !has_decimal_comma(text)) return parsed;
-  return append_numeric(text, ',', column);
+  return append_numeric(text, mark, column);
 }
 
 Parsed<void> ValueParser::append_number(std::string_view text, ColumnBuilder& column) const {

@@ -91,7 +91,7 @@ std::shared_ptr<YamlNode> in_place_of(const YamlNode::Ptr& other, Form form) {
       YamlNode{.form = form, .file = other->file, .offset = other->offset});
 }
 
-std::string quoted(std::string_view key) { return message("`{}`", key); }
+std::string in_backticks(std::string_view key) { return message("`{}`", key); }
 
 }  // namespace
 
@@ -112,10 +112,10 @@ Config Config::operator[](std::string_view key) const {
   if (*this) {
     if (!is_map()) mismatch("a map of keys and values");
     for (const YamlNode::Member& member : node_->members) {
-      if (member.key->text == key) return {member.value, quoted(key)};
+      if (member.key->text == key) return {member.value, in_backticks(key)};
     }
   }
-  return {in_place_of(node_, Form::null), quoted(key)};
+  return {in_place_of(node_, Form::null), in_backticks(key)};
 }
 
 std::vector<Config::Entry> Config::entries() const {
@@ -124,7 +124,7 @@ std::vector<Config::Entry> Config::entries() const {
   std::vector<Entry> entries;
   entries.reserve(node_->members.size());
   for (const auto& [key, value] : node_->members) {
-    entries.push_back({key->text, {value, quoted(key->text)}, {key, "a key"}});
+    entries.push_back({key->text, {value, in_backticks(key->text)}, {key, "a key"}});
   }
   return entries;
 }

@@ -150,7 +150,7 @@ def test_plain_variables_from_json_keep_their_types(work):
         ("{% filter upper %}{{ datetime.date.min }}{% endfilter %}", "`upper` cannot reach"),
         ("{% if %}", "pipeline.yaml:2: "),
         ("{% include 'absent.yaml' %}", "pipeline.yaml:2: there is no file `absent.yaml`"),
-        ("{% for n in range(99999) %}{{ 10 ** 200 }}{% endfor %}", "16 MiB"),
+        ("{% for n in range(99999) %}{{ 10 ** 200 }}{% endfor %}", "1 MiB"),
         ("{% if true %}pipelin: []{% endif %}", "pipeline.yaml (rendered):2: "),
     ],
 )

@@ -4,6 +4,7 @@ if(NOT MILLRACE_FUZZ)
 endif()
 
 add_custom_target(fuzzers)
+millrace_find_library(pq libpq-fe.h)
 
 # Makes fuzz-NAME from NAME.cc. PARTS are single files of folders that would take long to compile.
 function(millrace_fuzzer name)
@@ -15,8 +16,13 @@ function(millrace_fuzzer name)
   add_dependencies(fuzzers fuzz-${name})
 endfunction()
 
-millrace_fuzzer(files LINKS millrace_files)
+millrace_fuzzer(files LINKS millrace_reruns
+  PARTS io/files/bucket.cc io/files/byte_stream.cc io/files/file_reader.cc
+  io/files/listing.cc io/files/object_file.cc io/files/parquet_file.cc io/files/record_file.cc
+  io/files/text_stream.cc)
 millrace_fuzzer(pipeline LINKS yaml-cpp::yaml-cpp
-  PARTS yaml/config.cc yaml/parse_yaml.cc yaml/secrets.cc yaml/variables.cc yaml/yaml_node.cc)
-millrace_fuzzer(postgres PARTS io/postgres/copy_decoder.cc)
+  PARTS sql/quote.cc ui/access.cc yaml/config.cc yaml/parse_yaml.cc yaml/secrets.cc
+  yaml/templates.cc yaml/transforms/generic.cc yaml/variables.cc yaml/yaml_node.cc)
+millrace_fuzzer(postgres LINKS external::pq
+  PARTS io/postgres/address.cc io/postgres/copy_decoder.cc)
 millrace_fuzzer(values)

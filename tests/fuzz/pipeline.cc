@@ -1,16 +1,42 @@
 // Reads any bytes as a pipeline file, and each value in it as every type that an option can have.
+// It builds no step and links no connector, so no input can make it reach a server or run Python.
 
+#include <arrow/type.h>
 #include <nlohmann/json.hpp>
 
 #include "base/invariant.h"
+#include "data/reason_pattern.h"
 #include "formats/json_rows.h"
 #include "input_file.h"
+#include "python/interpreter.h"
+#include "ui/access.h"
 #include "yaml/parse_yaml.h"
+#include "yaml/templates.h"
+#include "yaml/transforms/generic.h"
 
 namespace millrace {
+
+std::string python::call(std::string_view /*module*/, std::string_view /*function*/,
+                         std::string_view /*arguments*/) {
+  invariant_broken("the fuzzer needs no Python", std::source_location::current());
+}
+
 namespace {
 
 void attempt(auto work) try { work(); } catch (const PipelineError&) {
+}
+
+/// The small languages of single options, flags and headers.
+void read_text_every_way(const std::string& text) {
+  static const arrow::Schema input({arrow::field("a", arrow::int64())});
+  generic_as_sql(text, input, /*may_be_sql=*/text.size() % 2 == 0);
+  without_backticks(text);
+  reason_pattern(text);
+  attempt([&] { ui::parse_address(text); });
+  ui::refusal_of({.method = "GET", .host = text}, {});
+  invariant(
+      ui::refusal_of({.method = "GET", .authorization = text}, {.token = text + "?"}).has_value(),
+      "only the token opens the page");
 }
 
 /// Aliases can make millions of values of a few lines, so it reads only as many as are `left`.
@@ -22,6 +48,7 @@ void read_every_way(const Config& config, int& left) {
     for (const Config& item : config.items()) read_every_way(item, left);
     attempt([&] { rows_from_json(config.json(), nullptr); });
   } else {
+    attempt([&] { read_text_every_way(config.text()); });
     attempt([&] { config.sql(); });
     attempt([&] { config.integer(); });
     attempt([&] { config.number(); });
@@ -32,8 +59,10 @@ void read_every_way(const Config& config, int& left) {
 }
 
 void fuzz(std::string_view bytes) try {
-  Variables variables({{"a", "it's \"a\"\n"}, {"n", "-1"}});
-  const Config root = parse_yaml(read_yaml_text(file_holding(bytes)), variables);
+  Variables variables({{"a", {"it's \"a\"\n"}}, {"n", {"-1", "-1"}}});
+  const std::shared_ptr<const YamlText> text = read_yaml_text(file_holding(bytes));
+  is_template(text->content, {});
+  const Config root = parse_yaml(text, variables);
   int left = 10;
   read_every_way(root, left);
   invariant(nlohmann::json::accept(root.json()), "a pipeline can be written as JSON");

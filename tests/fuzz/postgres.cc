@@ -1,4 +1,5 @@
-// Reads any bytes as a row of a binary COPY, whose column's type they also choose.
+// Reads any bytes as a row of a binary COPY, whose column's type they also choose, and as
+// the address of a database, which is taken apart and never connected to.
 
 #include <arrow/record_batch.h>
 #include <fuzzer/FuzzedDataProvider.h>
@@ -6,12 +7,19 @@
 #include "base/invariant.h"
 #include "base/text.h"
 #include "formats/schema.h"
+#include "io/postgres/address.h"
 #include "io/postgres/copy_decoder.h"
 
 namespace millrace::postgres {
 namespace {
 
-void fuzz(FuzzedDataProvider dice) try {
+void fuzz_address(std::string url) try {
+  const Address address({.url = std::move(url), .password = std::string(1, '\0')});
+  invariant(!address.label.contains('\0'), "the label has no password");
+} catch (const PipelineError&) {
+}
+
+void fuzz_row(FuzzedDataProvider dice) try {
   const std::pair<Oid, const char*> types[] = {
       {oid::kBool, "BOOL"},           {oid::kInt2, "INT64"},
       {oid::kInt4, "INT64"},          {oid::kInt8, "INT64"},
@@ -37,6 +45,7 @@ void fuzz(FuzzedDataProvider dice) try {
 }  // namespace millrace::postgres
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  millrace::postgres::fuzz({data, size});
+  millrace::postgres::fuzz_address({data, data + size});
+  millrace::postgres::fuzz_row({data, size});
   return 0;
 }

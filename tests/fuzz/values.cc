@@ -2,6 +2,7 @@
 // A JSON record is malformed just when simdjson says so, and a row survives being written and read.
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/invariant.h"
 #include "data/json_text.h"

@@ -126,6 +126,7 @@ def test_an_edited_file_is_fed_once(work):
     ]
     lines = work.write("edited.jsonl", mended + mended).read_text()
     assert "2 passed" in retry(work, "--from", "-", input=lines)
+    work.write("edited.jsonl", lines.replace("\n", "\r\n").encode("utf-16"))
     assert "2 letters of the file that the store no" in retry(work, "--from", "edited.jsonl")
     assert work.rows("FROM out ORDER BY id") == [(1, 4), (2, 4)]
     assert [letter["position"] for letter in letters(work)] == [3]

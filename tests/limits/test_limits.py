@@ -60,6 +60,12 @@ PIPELINES = {
     "size": (lambda: "#" * (2 * MIB), "larger than 1 MiB"),
     "steps": (lambda: "pipeline: [" + "{type: Flatten}," * 1001 + "]", "1,000 steps"),
     "brackets": (lambda: computing("(" * 20_000 + "true" + ")" * 20_000), "nested too deep"),
+    "template's text": (lambda: "{{ '[' * 10 ** 7 }}", "larger than 1 MiB"),
+    "template's memory": (lambda: "{{ 'a' * 10 ** 9 }}", "512 MiB of memory"),
+    "template's loops": (
+        lambda: "{% for n in range(99999) %}" * 3 + "{% endfor %}" * 3,
+        "takes over 5 s",
+    ),
     "terms": (lambda: computing("1" + "+1" * 20_000 + " > 0"), "nested too deep"),
 }
 
@@ -146,8 +152,9 @@ def many_names():
 FILES = {
     "a terabyte of zstd": ("Json", lambda: zstd_of_one_byte(b"a", 8 * MIB), 1, "compression bomb"),
     "blank gzip": ("Json", lambda: gzip.compress(b"\n" * MIB) * 10_000, 1, "compression bomb"),
-    "an endless value": ("Json", lambda: b"[\n {" + b'"a":[' * 4 * MIB, 1, "is never closed"),
-    "columns": ("Csv", lambda: b"," * (12 * MIB) + b"a\n1\n", 1, "more than 20,000 columns"),
+    "an endless value": ("Json", lambda: b"[\n {" + b'"a":[' * 8 * MIB, 1, "is never closed"),
+    "columns": ("Csv", lambda: b"a," * (6 * MIB) + b"a\n1\n", 1, "more than 20,000 columns"),
+    "a header": ("Csv", lambda: b"," * (12 * MIB) + b"a\n1\n", 1, "no header ends in the first"),
     "names": ("Json", many_names, 2, "more than 10000 fields"),
 }
 

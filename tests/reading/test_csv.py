@@ -19,6 +19,8 @@ SAVED_AS = {
     "with a delimiter after each line": b"id,name,\n1,Ann,\nid,name,\n2,Bo,\n",
     "all quoted": b'"id","name"\n"1","Ann"\n"2","Bo"\n',
     "joined end to end": b"id,name\n1,Ann\nid,name\n2,Bo\n",
+    "joined with their marks": b"\xef\xbb\xbfid ,name\n1,Ann\n\xef\xbb\xbfid ,name\n2,Bo\n",
+    "with details of the export": b"Report,Players\nDate,2026-03-20\n\nid,name,\n1,Ann,\n2,Bo,\n",
 }
 
 
@@ -58,6 +60,44 @@ def test_empty_is_null_unless_it_is_quoted_text(work):
         (None, 7),
     ]
     assert [letter.raw for letter in got.letters] == [b'"b","7kg"']
+
+
+@pytest.mark.parametrize("schema", ["id:INT64, name:STRING, runs:INT64", None])
+def test_quotes_around_everything_do_not_turn_null_into_text(work, schema):
+    text = '"id","name","runs"\n"1","","NA"\n"2","Bo","4"\n3,"",5\n'
+    got = read_csv(work, text, schema=schema, na_values=["NA"])
+    assert [tuple(row.values()) for row in got.rows] == [(1, None, None), (2, "Bo", 4), (3, "", 5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_doubted"),
+    [("1,Ann,2026-03-20\n2,Bo,2026-03-21\n", True), ("id,2026\n1,5\n", False), ("a\nb\n", False)],
+)
+def test_inference_says_when_the_header_looks_like_a_record(work, text, is_doubted):
+    work.write("in.csv", text)
+    source_pipeline(work, "ReadFromCsv", path="in.csv")
+    assert ("`header: false`" in work.call("check", "pipeline.yaml").stderr) == is_doubted
+
+
+def test_an_exponent_is_an_integer_unless_a_spreadsheet_may_have_rounded_it(work):
+    text = "n\t_\n" + "\t\n".join(
+        ["1e+05", "1.2E+02", "1.234567891E+09", "1,5E+01", "1.23E+09", "1,23E+15", ""]
+    )
+    got = read_csv(work, text, schema="n:INT64")
+    assert got.column("n") == [100_000, 120, 1_234_567_891, 15]
+    assert ["may be rounded" in reason for reason in got.reasons()] == [True, True]
+
+
+def test_a_year_of_two_digits_is_read_only_when_asked_for(work):
+    text = "at\n20/03/26\n20-Mar-26 2:30\u202fPM\n01.02.69\n26-03-20\n46101.5\n"
+    *short, hyphens, serial = read_csv(work, text, schema="at:TIMESTAMP").reasons()
+    assert ["two digits. Set `dayfirst`" in reason for reason in short] == [True] * 3
+    assert "Write it like" in hyphens
+    assert "spreadsheet's count of days" in serial
+    (work.path / "warehouse.duckdb").unlink()
+    got = read_csv(work, text, schema="at:TIMESTAMP", dayfirst=True)
+    days = ["2026-03-20T00:00:00Z", "2026-03-20T14:30:00Z", "1969-02-01T00:00:00Z"]
+    assert got.column("at") == days
 
 
 def test_a_broken_record_swallows_no_neighbour(work):
@@ -114,6 +154,9 @@ def test_a_comma_that_may_set_thousands_apart_is_not_guessed_at(work):
 def test_thousands_may_be_set_apart_by_a_space_that_does_not_break(work):
     text = "id;price\n1;1 234,5\n2;1\u00a0234,5\n3;1\u202f234,500\n"
     assert read_csv(work, text, thousands=" ").column("price") == [1234.5] * 3
+    (work.path / "warehouse.duckdb").unlink()
+    reasons = read_csv(work, text, schema="id, price:FLOAT64").reasons()
+    assert ["`thousands`" in reason for reason in reasons] == [True] * 3
 
 
 @pytest.mark.parametrize(
@@ -122,6 +165,8 @@ def test_thousands_may_be_set_apart_by_a_space_that_does_not_break(work):
         (["20/03/2026", "03/04/2026"], "03/04/2026 could have the day or the month first"),
         (["7", "1,234.50"], "1,234.50 is a number only once `decimal` or `thousands`"),
         (["10,5", "3,12"], "10,5 is a number only once"),
+        (["2\u00a0024", "7"], "is a number only once"),
+        (["3/20/26", "3/21/26"], "3/20/26 may be a date with a year of two digits"),
         (["1", "2", "3", "Total"], '"Total" is unlike most of its values'),
         (["1.5", "n/a", "2", "3"], "list it in `na_values`"),
         (["2026.3.1", "2026.10.2"], None),

@@ -51,6 +51,16 @@ def test_arrays_and_pretty_printed_objects_are_records(work, indent, as_array):
     assert read_json(work, text.encode()).rows == records
 
 
+@pytest.mark.parametrize(
+    ("above", "below"), [(["// Exported today"], []), (["```json"], ["```"])], ids=["note", "fence"]
+)
+def test_a_remark_above_an_array_costs_only_itself(work, above, below):
+    records = [{"id": 1}, {"id": 2}]
+    got = read_json(work, "\n".join([*above, json.dumps(records, indent=2), *below]))
+    assert got.rows == records
+    assert [letter.raw.decode() for letter in got.letters] == above + below
+
+
 @pytest.mark.parametrize("mode", ["count", "keep", "dead_letter"])
 def test_unknown_fields(work, mode):
     records = [{"id": 1}, {"id": 2, "geo": {"lat": 1, "alt": [3]}, "note": "x"}]

@@ -143,6 +143,11 @@ class RecordFile final : public FileReader {
                                       decoding.inferred ? nullptr : options().schema.get());
     }
     if (!layout_) return false;
+    if (layout_->header_bytes >= kMostHeadBytes) {
+      throw JobError(
+          message("no header ends in the first {} of {}, the limit. Check its line ends.",
+                  format_size(kMostHeadBytes), name_));
+    }
     decoder_ = make_decoder(decoding, *layout_);
     if (reading_.header) *reading_.header = unread_.view().substr(0, layout_->header_bytes);
     return true;

@@ -57,6 +57,7 @@ Fault read_scalar(ByteReader& in, Oid type, ColumnBuilder& column) {
     case oid::kTime: {
       const auto micros = get<std::int64_t>(in);
       if (micros == kMicrosPerDay) return "is 24:00, which is not a time of day";
+      if (micros < 0 || micros > kMicrosPerDay) return "is not a time of day";
       column.append(micros);
       break;
     }
@@ -88,7 +89,7 @@ Fault read_value(ByteReader& row, WireType type, ColumnBuilder& column) {
   if (!type.is_array) return read_scalar(in, type.scalar, column);
 
   const auto dimensions = get<std::int32_t>(in);
-  if (dimensions > 1) return "has more than one dimension";
+  if (dimensions != 0 && dimensions != 1) return "has more than one dimension";
   // A flag and the items' type, then each dimension's size and first index.
   in.raw((2 + 2 * dimensions) * sizeof(std::int32_t));
   while (!in.done()) {
@@ -127,9 +128,10 @@ class CopyReader {
     const auto length = get<std::int32_t>(in);
     if (length < 0) return rows_->append_null(column, place);
     if (!json_) json_.emplace(*rows_);
+    ByteReader value(in.raw(length));
     // jsonb begins with the version of its format.
-    return json_->read_value(in.raw(length).substr(type.scalar == oid::kJsonb ? 1 : 0), column,
-                             place);
+    if (type.scalar == oid::kJsonb) value.raw(1);
+    return json_->read_value(value.rest(), column, place);
   }
 
   RowBuilder* rows_;

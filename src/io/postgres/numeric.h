@@ -61,6 +61,7 @@ inline std::optional<Int128> get_numeric(ByteReader& in, int precision, int scal
     const int digit = get<std::int16_t>(in);
     const int exponent = 4 * (weight - i) + scale;
     if (digit == 0) continue;
+    if (digit < 0 || digit >= 10'000) return std::nullopt;
     if (exponent <= -4 || exponent >= precision) return std::nullopt;
     if (precision - exponent < 4 && digit >= kPowersOfTen[precision - exponent])
       return std::nullopt;

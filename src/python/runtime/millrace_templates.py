@@ -10,8 +10,11 @@ import functools
 import json
 import os
 import re
+import resource
+import signal
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from millrace_values import Refusal
@@ -27,7 +30,10 @@ except ModuleNotFoundError:
         "MILLRACE_PYTHON to a Python that has it."
     ) from None
 
-MOST_CHARACTERS = 16 << 20
+# As for a pipeline file.
+MOST_CHARACTERS = 1 << 20
+MOST_SECONDS = 5
+MOST_MEMORY = 512 << 20
 # No filter changes these characters, which are for private use.
 BLANK = re.compile("\ue000([0-9]+)\ue001")
 PUNCTUATION = re.compile(r"[^\w .\-\x80-\U0010ffff]")
@@ -181,9 +187,32 @@ def explain(error: Exception, path: str, mend: str) -> str:
     if isinstance(error, jinja2.TemplateSyntaxError):
         file, line = error.filename or path, error.lineno
     why = error.message if isinstance(error, jinja2.TemplateError) else repr(error)
+    if isinstance(error, MemoryError):
+        why = f"rendering this takes over {MOST_MEMORY >> 20} MiB of memory, the limit."
     if missing := re.fullmatch(r"'(\w+)' is undefined", why or ""):
         why = f"no value was given for `{missing[1]}`. {mend.format(missing[1])}"
     return f"{path if file == '<template>' else file}:{line}: {why}"
+
+
+@contextmanager
+def within_limits() -> Iterator[None]:
+    """A few words of Jinja can loop for ever or fill the memory, and write nothing."""
+
+    def stop(*_: object) -> None:
+        raise jinja2.TemplateError(f"rendering this takes over {MOST_SECONDS} s, the limit.")
+
+    with open("/proc/self/statm") as sizes:
+        most = int(sizes.read().split()[0]) * resource.getpagesize() + MOST_MEMORY
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if soft == resource.RLIM_INFINITY or most < soft:
+        resource.setrlimit(resource.RLIMIT_AS, (most, hard))
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
 
 
 def render(
@@ -194,10 +223,11 @@ def render(
     variables = json.loads(given) | as_written(json.loads(written))
     parts, size = [], 0
     try:
-        for part in renderer.from_string(without_leading_comments(source)).generate(variables):
-            parts.append(part)
-            if (size := size + len(part)) > MOST_CHARACTERS:
-                raise jinja2.TemplateError("rendered, this is larger than 16 MiB, the limit.")
+        with within_limits():
+            for part in renderer.from_string(without_leading_comments(source)).generate(variables):
+                parts.append(part)
+                if (size := size + len(part)) > MOST_CHARACTERS:
+                    raise jinja2.TemplateError("rendered, this is larger than 1 MiB, the limit.")
     except Exception as error:
         raise Refusal(explain(error, path, mend)) from None
     return {
