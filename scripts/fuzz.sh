@@ -14,6 +14,6 @@ for name in "${names[@]}"; do
   seeds=$(find tests/fuzz/seeds -name "$name.*" | paste -sd,)
   # What it says to a user would drown what the fuzzer says.
   "$build/bin/fuzz-$name" "$corpus" -seed_inputs="$seeds" -dict=tests/fuzz/words.dict \
-    -max_total_time="$seconds" -max_len=4096 -timeout=25 -rss_limit_mb=2048 -close_fd_mask=2 \
-    -artifact_prefix="$build/$name-" -print_final_stats=1
+    -max_total_time="$seconds" -max_len=4096 -len_control=20 -timeout=25 -rss_limit_mb=2048 \
+    -close_fd_mask=2 -artifact_prefix="$build/$name-" -print_final_stats=1
 done

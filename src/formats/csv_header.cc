@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <tuple>
@@ -68,16 +69,33 @@ std::ptrdiff_t rows_of_width(const std::vector<Row>& rows, std::size_t width) {
   return std::ranges::count(rows, width, [](const Row& row) { return row.cells.size(); });
 }
 
+/// How many rows are details of an export, such as `Date,2026-03-20`: those above a blank line, if
+/// all are narrower than the row below it and that has the table's `width`.
+std::size_t detail_rows(const std::vector<Row>& rows, std::ptrdiff_t width) {
+  std::ptrdiff_t widest = 0;
+  for (std::size_t next = 1; next < rows.size(); ++next) {
+    const Row& row = rows[next - 1];
+    const auto last_filled = std::ranges::find_last_if_not(row.cells, &std::string::empty).begin();
+    widest = std::max(widest, last_filled - row.cells.begin() + 1);
+    if (row.blank_line_follows && std::ssize(rows[next].cells) == width &&
+        widest < filled_cells(rows[next])) {
+      return next;
+    }
+  }
+  return 0;
+}
+
 /// The first row that is not a title: a line far emptier than most, or one set apart.
 std::size_t header_by_shape(const std::vector<Row>& rows) {
   const auto commonness = [&](const Row& row) {
     return std::pair(rows_of_width(rows, row.cells.size()), row.cells.size());
   };
   const std::ptrdiff_t width = std::ssize(std::ranges::max(rows, {}, commonness).cells);
-  const auto header = std::ranges::find_if_not(rows, [&](const Row& row) {
-    return filled_cells(row) * 2 < width || row.cells.front() == "sep=" ||
-           (row.blank_line_follows && filled_cells(row) < width && width > 1);
-  });
+  const auto header = std::ranges::find_if_not(
+      std::views::drop(rows, detail_rows(rows, width)), [&](const Row& row) {
+        return filled_cells(row) * 2 < width || row.cells.front() == "sep=" ||
+               (row.blank_line_follows && filled_cells(row) < width && width > 1);
+      });
   return header == rows.end() ? 0 : header - rows.begin();
 }
 

@@ -95,8 +95,9 @@ std::string_view spelling_advice(Kind kind, std::string_view text) {
     case Kind::integer:
     case Kind::real:
     case Kind::decimal:
-      return has_doubtful_marks(text) ? ". Say what its marks mean with `decimal` or `thousands`"
-                                      : "";
+      return text.contains(',') || has_doubtful_marks(text)
+                 ? ". Say what its marks mean with `decimal` or `thousands`"
+                 : "";
     case Kind::bytes: return ". Bytes are written in base64";
     case Kind::text: return ". Declare it as JSON to keep it as text";
     case Kind::date: return ". Write it like 2026-03-20";

@@ -1,13 +1,14 @@
-// Reads any bytes as a CSV, JSON or text file. They must give the same rows and dead letters in one
-// chunk as in small ones, by a reader that is stopped and resumed on the way.
+// Reads any bytes as a CSV, JSON or text file. Neither its text nor its records may depend on the
+// pieces in which it comes, and a reader must be able to resume wherever the file once ended.
+
+#include <algorithm>
 
 #include <arrow/record_batch.h>
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include "base/invariant.h"
-#include "base/text.h"
 #include "base/units.h"
-#include "data/json_text.h"
+#include "formats/inference.h"
 #include "formats/schema.h"
 #include "input_file.h"
 #include "io/files/file_reader.h"
@@ -30,48 +31,82 @@ ReadOptions options_from(FuzzedDataProvider& dice) {
   return options;
 }
 
-/// What became of each record, with its line and its bytes.
-void describe(const Decoded& chunk, std::int64_t first_line, std::vector<std::string>& fates) {
+void check(const Decoded& chunk) {
   invariant(chunk.columns->ValidateFull().ok(), "the columns are sound");
-  const std::vector<Origin::Record>& records = chunk.origin.records;
-  invariant(chunk.records.size() + chunk.failures.size() == records.size(), "no record is lost");
-  const std::size_t first = fates.size();
-  for (const Origin::Record& record : records) {
-    fates.push_back(message("{} {} ", first_line + record.position, record.raw));
-  }
-  for (RowId row = 0; row < chunk.records.size(); ++row) {
-    write_json_row(*chunk.columns, row, fates[first + chunk.records[row]]);
-  }
-  for (const Rejection& failure : chunk.failures) fates[first + failure.row] += failure.reason;
+  invariant(chunk.records.size() + chunk.failures.size() == chunk.origin.records.size(),
+            "no record is lost");
 }
 
-/// Each reader gives `chunks_before_stop` chunks, and the next resumes from its bookmark.
-std::vector<std::string> read_all(FileOpener& opener, const FileStatus& file,
-                                  std::int64_t chunk_bytes, int chunks_before_stop) {
-  opener.set_chunk_bytes(chunk_bytes);
-  std::vector<std::string> fates;
-  std::int64_t line = 1;
-  std::unique_ptr<FileReader> reader = opener.open(file, {});
-  for (int chunks = 1; !reader->at_end(); ++chunks) {
-    if (chunks % chunks_before_stop == 0) reader = opener.open(file, reader->bookmark());
-    if (Chunk chunk = reader->read(/*complete=*/true)) {
-      const Decoded decoded = chunk();
-      describe(decoded, line, fates);
-      line += decoded.extent;
-    }
+std::string text_of(std::string_view bytes, std::size_t piece, std::string_view encoding) {
+  Transcoder transcoder(encoding);
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); at += piece) {
+    transcoder.convert(bytes.substr(at, piece), /*last=*/at + piece >= bytes.size(), text);
   }
-  return fates;
+  return text;
+}
+
+std::vector<Origin::Record> records_of(std::string_view body, std::size_t piece,
+                                       const Framer& framer) {
+  std::vector<Origin::Record> records;
+  std::int64_t line = 0;
+  std::size_t start = 0;
+  for (std::size_t end = piece; end < body.size(); end += piece) {
+    const std::size_t whole = framer.whole_size(body.substr(start, end - start));
+    line = framer.split(body.substr(start, whole), line, records);
+    start += whole;
+  }
+  framer.split(body.substr(start), line, records);
+  return records;
+}
+
+void read_in_pieces(std::string_view bytes, std::size_t piece, ReadOptions options) {
+  std::string text = text_of(bytes, bytes.size(), options.encoding);
+  invariant(text == text_of(bytes, piece, options.encoding), "pieces do not change the text");
+  const std::size_t size = text.size();
+  const Head head{.bytes = {text.append(kRecordPadding, '1').data(), size}, .complete = true};
+  const std::optional<Layout> layout = find_layout(head, options, options.schema.get());
+  invariant(layout.has_value(), "a whole file has a layout");
+
+  const std::string_view body = head.bytes.substr(layout->header_bytes);
+  Origin origin{.records = records_of(body, body.size(), *layout->framer)};
+  const auto same = [](const Origin::Record& one, const Origin::Record& other) {
+    return one.raw == other.raw && one.position == other.position;
+  };
+  invariant(std::ranges::equal(origin.records, records_of(body, piece, *layout->framer), same),
+            "pieces do not change the records");
+
+  const bool inferred = !options.schema;
+  if (inferred) {
+    Inference inference(options);
+    inference.add_head(head);
+    inference.doubts();
+    options.schema = inference.schema();
+  }
+  if (!options.schema || options.format == RecordFormat::text) return;
+  check(make_decoder({std::move(options), inferred}, *layout)->decode(std::move(origin)));
+}
+
+void read_as_it_grows(std::string_view bytes, std::size_t first_size, ReadOptions options) {
+  FileOpener opener(file_holding(bytes), std::move(options));
+  Bookmark bookmark;
+  for (const bool complete : {false, true}) {
+    const std::string path = file_holding(complete ? bytes : bytes.substr(0, first_size));
+    const std::unique_ptr<FileReader> reader = opener.open(*status_of(path), bookmark);
+    while (!reader->at_end()) {
+      if (Chunk chunk = reader->read(complete)) check(chunk());
+    }
+    invariant(!complete || !reader->has_leftover(), "a whole file is read to its end");
+    bookmark = reader->bookmark();
+  }
 }
 
 void fuzz(FuzzedDataProvider dice) try {
   ReadOptions options = options_from(dice);
-  const int chunk_bytes = dice.ConsumeIntegralInRange(1, 200);
-  const int chunks_before_stop = dice.ConsumeIntegralInRange(1, 4);
-  const FileStatus file = *status_of(file_holding(dice.ConsumeRemainingBytesAsString()));
-  FileOpener opener(file.path, std::move(options));
-  invariant(read_all(opener, file, 64 * kKiB, INT_MAX) ==
-                read_all(opener, file, chunk_bytes, chunks_before_stop),
-            "chunks and restarts change nothing");
+  const std::size_t piece = dice.ConsumeIntegralInRange(1, 200);
+  // A real file takes far longer.
+  const auto read = dice.ConsumeIntegralInRange(0, 7) == 0 ? read_as_it_grows : read_in_pieces;
+  read(dice.ConsumeRemainingBytesAsString(), piece, std::move(options));
 } catch (const FileChanged&) {
   throw;
 } catch (const JobError&) {

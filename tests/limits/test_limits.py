@@ -120,6 +120,7 @@ def test_absurd_windows_are_refused(work, windowing, words):
     assert words in run_capped(work, status=2)
 
 
+@pytest.mark.long
 def test_windows_that_outgrow_memory_within_one_batch_move_to_disk(work):
     work.write("in", [{"k": k, "t": 1774000800} for k in range(5000)])
     sliding = {"type": "sliding", "size": "1000s", "period": "1s"}

@@ -20,7 +20,6 @@ SAVED_AS = {
     "all quoted": b'"id","name"\n"1","Ann"\n"2","Bo"\n',
     "joined end to end": b"id,name\n1,Ann\nid,name\n2,Bo\n",
     "joined with their marks": b"\xef\xbb\xbfid ,name\n1,Ann\n\xef\xbb\xbfid ,name\n2,Bo\n",
-    "with details of the export": b"Report,Players\nDate,2026-03-20\n\nid,name,\n1,Ann,\n2,Bo,\n",
 }
 
 
@@ -28,6 +27,14 @@ SAVED_AS = {
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_file_reads_the_same_however_it_was_saved(work, way, schema):
     assert read_csv(work, SAVED_AS[way], schema=schema).rows == CLEAN
+
+
+@pytest.mark.parametrize("padding", ["", ","])
+def test_details_of_an_export_are_not_taken_for_the_header(work, padding):
+    details = "".join(f"{line}{padding}\n" for line in ["Report,Players", "Date,2026-03-20", ","])
+    got = read_csv(work, details + "id,name,runs\n1,Ann,\n\n2,Bo,4\n")
+    assert got.rows == [{**CLEAN[0], "runs": None}, {**CLEAN[1], "runs": 4}]
+    assert got.counts["lines above a header"] == 2
 
 
 def test_each_file_has_its_own_header(work):

@@ -125,6 +125,7 @@ class Renderer(jinja2.sandbox.SandboxedEnvironment):
         }
         self.globals["datetime"] = datetime
         self.texts: dict[str, str] = {}
+        self.size_of_texts = 0
         used: set[str] = set()
         self.used = used
 
@@ -176,6 +177,7 @@ class Renderer(jinja2.sandbox.SandboxedEnvironment):
         text = BLANK.sub(lambda inner: self.texts.get(inner[0], inner[0]), str(value))
         blank = f"\ue000{len(self.texts)}\ue001"
         self.texts[blank] = text
+        self.size_of_texts += len(text)
         return f'"{blank}"' if as_json else blank
 
 
@@ -226,7 +228,7 @@ def render(
         with within_limits():
             for part in renderer.from_string(without_leading_comments(source)).generate(variables):
                 parts.append(part)
-                if (size := size + len(part)) > MOST_CHARACTERS:
+                if (size := size + len(part)) + renderer.size_of_texts > MOST_CHARACTERS:
                     raise jinja2.TemplateError("rendered, this is larger than 1 MiB, the limit.")
     except Exception as error:
         raise Refusal(explain(error, path, mend)) from None
