@@ -85,12 +85,25 @@ std::size_t detail_rows(const std::vector<Row>& rows, std::ptrdiff_t width) {
   return 0;
 }
 
+/// One cell is half of two columns, so only what follows it can show that it is a title: a row of
+/// names, and then one with a number.
+bool begins_with_title_of_two_columns(const std::vector<Row>& rows) {
+  const auto has_number = [](const Row& row) {
+    return std::ranges::any_of(row.cells,
+                               [](const std::string& cell) { return is_digit(cell[0]); });
+  };
+  return rows.size() > 2 && filled_cells(rows[0]) == 1 && !rows[0].cells.front().empty() &&
+         filled_cells(rows[1]) == 2 && !has_number(rows[1]) && filled_cells(rows[2]) == 2 &&
+         has_number(rows[2]);
+}
+
 /// The first row that is not a title: a line far emptier than most, or one set apart.
 std::size_t header_by_shape(const std::vector<Row>& rows) {
   const auto commonness = [&](const Row& row) {
     return std::pair(rows_of_width(rows, row.cells.size()), row.cells.size());
   };
   const std::ptrdiff_t width = std::ssize(std::ranges::max(rows, {}, commonness).cells);
+  if (width == 2 && begins_with_title_of_two_columns(rows)) return 1;
   const auto header = std::ranges::find_if_not(
       std::views::drop(rows, detail_rows(rows, width)), [&](const Row& row) {
         return filled_cells(row) * 2 < width || row.cells.front() == "sep=" ||

@@ -168,6 +168,7 @@ class Inference::Observer {
   }
 
   void add_json(std::string_view record) {
+    record = without_bom(record);
     if (!trimmed(record).starts_with('{')) return;
     padded_.assign(record).append(kRecordPadding, ' ');
     record = std::string_view(padded_).substr(0, record.size());

@@ -39,6 +39,8 @@ class JsonReader::Walk {
   explicit Walk(RowBuilder& rows) : rows_(rows), row_(target_of(rows.row())) {}
 
   bool read_row(std::string_view json) {
+    // Files that were joined end to end have their marks among the records.
+    json = without_bom(json);
     in_ = JsonCursor(json);
     if (in_.peek() == '{' && read_object(row_, nullptr, 1) && in_.done()) [[likely]] {
       return true;
@@ -48,10 +50,10 @@ class JsonReader::Walk {
     if (const auto error = json_syntax_error(parser_, json)) {
       return rows_.fail(Failure::malformed, message("the record is not valid JSON: {}", *error));
     }
-    if (trimmed(json).starts_with('[')) {
-      return rows_.fail(Failure::malformed, "the record is an array, not an object");
-    }
-    return false;
+    if (trimmed(json).starts_with('{')) return false;
+    return rows_.fail(Failure::malformed, trimmed(json).starts_with('[')
+                                              ? "the record is an array, not an object"
+                                              : "the record does not begin with `{`");
   }
 
   bool read_value(std::string_view json, ColumnBuilder& column, const Place& place) {

@@ -19,6 +19,7 @@ void refuse_other_kinds(const Head& head) {
       {"\x28\xB5\x2F\xFD", "is packed with zstd. Pass it through `unzstd`."},
       {"PAR1\x15", "is Parquet. Read it with ReadFromParquet."},
       {"PK\x03\x04", "is a zip archive or a workbook. Unpack it, or save it as CSV."},
+      {"\xD0\xCF\x11\xE0", "is a workbook. Save it as CSV."},
       {"\xFD"
        "7zXZ",
        "is packed with xz. Unpack it, or pack it with gzip or zstd."},

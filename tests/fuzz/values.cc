@@ -40,7 +40,7 @@ void check_round_trip(const Decoded& decoded) {
 void check_json(const ReadOptions& options, std::string_view record) {
   const Decoded decoded = decode_record(*make_json_decoder({options, false}), record);
   ondemand::parser parser;
-  const bool is_object = trimmed(record).starts_with('{') &&
+  const bool is_object = trimmed(without_bom(record)).starts_with('{') &&
                          !json_syntax_error(parser, decoded.origin.records.front().raw);
   const bool is_malformed =
       !decoded.failures.empty() && decoded.failures.front().kind == Failure::malformed;

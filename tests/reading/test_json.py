@@ -61,6 +61,12 @@ def test_a_remark_above_an_array_costs_only_itself(work, above, below):
     assert [letter.raw.decode() for letter in got.letters] == above + below
 
 
+def test_files_that_were_joined_may_each_have_had_a_byte_order_mark(work):
+    got = read_json(work, '\ufeff{"a": 1}\n\ufeff{"a": 2.5}\n\ufeff\ufeff{"a": 3}\n')
+    assert got.column("a") == [1, 2.5]
+    assert got.reasons() == ["the record does not begin with `{`"]
+
+
 @pytest.mark.parametrize("mode", ["count", "keep", "dead_letter"])
 def test_unknown_fields(work, mode):
     records = [{"id": 1}, {"id": 2, "geo": {"lat": 1, "alt": [3]}, "note": "x"}]
