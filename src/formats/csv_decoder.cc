@@ -22,8 +22,8 @@ bool looks_missing(std::string_view text) {
 class CsvReader {
  public:
   CsvReader(RowBuilder& rows, const CsvHeader& header, const std::vector<int>& fields,
-            const std::vector<std::string>& null_values)
-      : rows_(rows), header_(header), null_values_(null_values) {
+            const CsvOptions& options)
+      : rows_(rows), header_(header), options_(options) {
     std::vector<ColumnBuilder>& builders = rows.row().children();
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (fields[i] < 0) {
@@ -64,12 +64,12 @@ class CsvReader {
     if (stop == CsvStop::line_end && scanner.offset() < record.size()) {
       return rows_.fail(Failure::malformed, "it holds several lines, and may hold only one record");
     }
-    if (cells < columns_.size() || has_extra) {
-      return rows_.fail(
-          Failure::malformed,
-          message("the record has {} fields where {} are expected{}", cells, columns_.size(),
-                  has_extra ? ". Put quotes around one that holds a delimiter" : ""));
+    for (; cells < columns_.size() && options_.allows_jagged_rows; ++cells) {
+      const Column& column = columns_[cells];
+      if (column.builder != nullptr)
+        fits = fits && rows_.append_null(*column.builder, column.place);
     }
+    if (cells < columns_.size() || has_extra) return fail_at_width(cells);
     for (ColumnBuilder* builder : absent_) builder->append_null();
     rows_.row().end_record();
     return fits;
@@ -93,7 +93,7 @@ class CsvReader {
   bool read_cell(const CsvCell& cell, const Column& column) {
     const std::string_view text = cell.value(header_.dialect.quote, unquoted_);
     const bool is_null =
-        (text.empty() || std::ranges::contains(null_values_, text)) && !is_literal(cell);
+        (text.empty() || std::ranges::contains(options_.null_values, text)) && !is_literal(cell);
     if (column.builder == nullptr) return is_null || read_unknown(text, column);
     ColumnBuilder& builder = *column.builder;
     if (is_null) return rows_.append_null(builder, column.place);
@@ -121,6 +121,17 @@ class CsvReader {
     return rows_.unknown_field(column.place, *column.unknown_count, json_text_);
   }
 
+  bool fail_at_width(std::size_t cells) {
+    std::string reason =
+        message("the record has {} fields where {} are expected", cells, columns_.size());
+    if (cells > columns_.size()) {
+      reason += ". Put quotes around one that holds a delimiter";
+    } else if (options_.header) {
+      reason += ". If the last ones are NULL, set `allow_jagged_rows: true`";
+    }
+    return rows_.fail(Failure::malformed, std::move(reason));
+  }
+
   bool fail_at_quote(CsvStop stop, std::size_t field) {
     return rows_.fail(Failure::malformed,
                       message(stop == CsvStop::open_quote
@@ -132,7 +143,7 @@ class CsvReader {
 
   RowBuilder& rows_;
   const CsvHeader& header_;
-  const std::vector<std::string>& null_values_;
+  const CsvOptions& options_;
   std::vector<Column> columns_;
   /// The fields that the file has no column for.
   std::vector<ColumnBuilder*> absent_;
@@ -164,7 +175,7 @@ class CsvDecoder final : public Decoder {
 
     RowBuilder rows(decoding_, origin.records.size());
     if (points_are_doubtful(header_, decoding_.options.spelling)) rows.values().doubt_points();
-    CsvReader reader(rows, header_, fields_, decoding_.options.csv.null_values);
+    CsvReader reader(rows, header_, fields_, decoding_.options.csv);
     Decoded decoded = rows.decode(std::move(origin), [&](std::string_view record) {
       return problem_ ? rows.fail(Failure::invalid, *problem_) : reader.read_row(record);
     });

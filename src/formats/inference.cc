@@ -238,6 +238,8 @@ class Inference::Observer {
         stop = scanner.next(cells.emplace_back());
         if (cells.size() > fields.size() && cells.back().text.empty()) cells.pop_back();
       }
+      if (options_.csv.allows_jagged_rows && cells.size() < fields.size())
+        cells.resize(fields.size());
       if (stop != CsvStop::text_end || cells.size() != fields.size()) continue;
       if (repeats_header(header, record.raw)) continue;
       if (quotes_everything(header, record.raw)) {

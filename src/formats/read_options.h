@@ -50,6 +50,8 @@ struct CsvOptions {
   int skip_rows = 0;
   /// Unquoted fields that mean NULL, as an empty one does.
   std::vector<std::string> null_values;
+  /// A record may leave out its last fields, which are then NULL.
+  bool allows_jagged_rows = false;
 };
 
 /// How bytes become rows.

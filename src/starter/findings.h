@@ -10,6 +10,7 @@ struct Findings {
   /// Throws PipelineError.
   Findings(const std::string& path, const ReadOptions& known)
       : sample(read_unknown_sample(path, known)) {
+    allow_usual_jagged_rows(sample);
     doubts = settle_spellings(sample);
     declare_epoch_times(sample);
     event_time = guess_event_time(sample);

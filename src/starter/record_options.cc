@@ -89,6 +89,12 @@ std::string spelling_lines(const ReadOptions& read, const Doubts& doubts, bool i
                           : "# These mean NULL in every field, text included.\nna_values: [{}]\n",
                 join(words));
   }
+  if (read.csv.allows_jagged_rows) {
+    lines += is_stream
+                 ? "# Send every field, though many records in the sample are short.\n"
+                 : "# Many records are short. The fields that they lack at the end are NULL.\n"
+                   "allow_jagged_rows: true\n";
+  }
   if (doubts.nulls) {
     lines +=
         "# NA may be a code in one field and NULL in another, so it is left as text. If it is\n"

@@ -142,6 +142,16 @@ Sample read_unknown_sample(const std::string& path, const ReadOptions& known) tr
   throw PipelineError(error.what());
 }
 
+void allow_usual_jagged_rows(Sample& sample) {
+  const std::int64_t habit =
+      std::max<std::int64_t>(3, (sample.rows->num_rows() + sample.failures) / 4);
+  if (sample.read.format != RecordFormat::csv || sample.failures < habit) return;
+  ReadOptions read = sample.read;
+  read.csv.allows_jagged_rows = true;
+  Sample jagged = read_sample_as(read.format, sample.path, read);
+  if (sample.failures - jagged.failures >= habit) sample = std::move(jagged);
+}
+
 bool header_recurs_as_value(const Sample& sample) {
   if (sample.read.format != RecordFormat::csv || !sample.read.csv.header) return false;
   return std::ranges::any_of(std::views::iota(0, sample.rows->num_columns()), [&](int field) {

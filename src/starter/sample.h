@@ -31,6 +31,9 @@ Sample read_sample(const std::string& path, const ReadOptions& read);
 /// Throws PipelineError.
 Sample read_unknown_sample(const std::string& path, const ReadOptions& known);
 
+/// Reads a CSV sample again with short records allowed, if they are its habit and not an accident.
+void allow_usual_jagged_rows(Sample& sample);
+
 /// Whether a name in a CSV sample's header is also a value of its own column.
 bool header_recurs_as_value(const Sample& sample);
 

@@ -141,6 +141,7 @@ def test_a_log_is_lines_whatever_its_name(work, line):
 @pytest.mark.parametrize(
     ("text", "rows"),
     [
+        ("1,a\n2,b\n", [(1, "a"), (2, "b")]),
         ("ann,red\nbob,red\n", [("ann", "red"), ("bob", "red")]),
     ],
 )
@@ -150,6 +151,12 @@ def test_a_table_without_a_header_keeps_its_first_row(work, text, rows):
     init(work, "things.csv", "--no-header")
     work.run()
     assert work.rows("SELECT column_1, column_2 FROM things ORDER BY ALL") == rows
+
+
+@pytest.mark.parametrize(("short", "rows"), [(1, 4), (3, 7)])
+def test_short_records_are_rows_if_they_are_usual(work, short, rows):
+    text = "n,name,until\n" + "1,a,2026-03-20\n" * 4 + "2,b\n" * short
+    assert len(table_from(work, "things.csv", text)) == rows
 
 
 def test_namibia_is_not_null(work):

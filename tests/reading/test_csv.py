@@ -48,6 +48,27 @@ def test_each_file_has_its_own_header(work):
     assert got.counts == {"missing column name": 1, "unknown field age": 1}
 
 
+@pytest.mark.parametrize("schema", ["id:INT64, n:FLOAT64, name:STRING", None])
+def test_a_short_record_is_read_only_if_that_is_allowed(work, schema):
+    text = "id,n,name\n1,2,Ann\n2,0.5\n3\n4,4,Bo,Cy\n"
+    got = read_csv(work, text, schema=schema, allow_jagged_rows=True)
+    assert [tuple(row.values()) for row in got.rows] == [
+        (1, 2, "Ann"),
+        (2, 0.5, None),
+        (3, None, None),
+    ]
+    assert [letter.position for letter in got.letters] == [5]
+
+
+def test_a_short_record_names_the_option_and_needs_its_required_fields(work):
+    assert "`allow_jagged_rows: true`" in read_csv(work, "id,name\n1,Ann\n2\n").reasons()[0]
+    (work.path / "warehouse.duckdb").unlink()
+    got = read(
+        work, "ReadFromCsv", path="in.csv", schema=f"{SCHEMA} NOT NULL", allow_jagged_rows=True
+    )
+    assert got.rows == CLEAN[:1] and "`name`" in got.reasons()[0]
+
+
 def test_options_override_what_would_be_found(work):
     text = "a note\n# it's a comment\n1:'A:n'\n# so is this\n2:NA\n"
     options = {"delimiter": ":", "quotechar": "'", "comment": "#", "na_values": ["NA"]}

@@ -34,7 +34,8 @@ CsvOptions csv_options_in(const Config& config) {
       .header = config["header"].flag_or(true),
       .skip_rows =
           config["skiprows"] ? static_cast<int>(config["skiprows"].integer_between(0, 10'000)) : 0,
-      .null_values = config["na_values"].texts()};
+      .null_values = config["na_values"].texts(),
+      .allows_jagged_rows = config["allow_jagged_rows"].flag_or(false)};
   if (csv.delimiter == csv.quote) config["quotechar"].fail("the quote cannot be the delimiter");
   return csv;
 }
@@ -94,7 +95,9 @@ Options options_of(RecordFormat format) {
       {"comment", Type::text, "Lines that begin with this character are passed over."},
       {"header", Type::flag, "If false, the columns are the schema's fields in order."},
       {"skiprows", Type::integer, "How many lines to pass over at the top of each file."},
-      {"na_values", Type::texts, "Unquoted fields that mean NULL, as an empty one does."}});
+      {"na_values", Type::texts, "Unquoted fields that mean NULL, as an empty one does."},
+      {"allow_jagged_rows", Type::flag,
+       "If true, the fields that a short record lacks are NULL."}});
   return options;
 }
 
