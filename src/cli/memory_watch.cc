@@ -1,5 +1,6 @@
 #include "cli/memory_watch.h"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -51,12 +52,15 @@ void watch_memory(const std::stop_token& ending, std::int64_t budget) {
   std::unique_lock lock(mutex);
   std::condition_variable_any alarm;
   HugePageAllowance huge_pages(budget);
+  // What was kept before then gets spread over part-filled pages and stays, which a small budget
+  // has no room for.
+  const std::int64_t near = std::min(budget / 10 * 6, budget - 224 * kMiB);
   bool was_near = false;
   while (!alarm.wait_for(lock, ending, kMeasuringPause, [&] { return ending.stop_requested(); })) {
     const std::int64_t used = arrow::internal::GetCurrentRSS() - program;
     huge_pages.adapt(used);
     // Far apart, since state that spills falls by half at each eviction and soon climbs back.
-    const bool is_near = used > budget / 10 * (was_near ? 2 : 6);
+    const bool is_near = used > (was_near ? near / 3 : near);
     if (is_near == was_near) continue;
     // First, since the allocator no longer looks at what it has kept once it is told to keep none.
     if (is_near) mi_collect(/*force=*/true);

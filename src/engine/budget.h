@@ -11,16 +11,13 @@ namespace millrace {
 
 /// How a job divides its threads and its one memory budget.
 struct Budget {
-  /// What RocksDB's tables and the allocator's part-filled pages take, however small the state.
-  static constexpr std::int64_t kFixedCosts = 64 * kMiB;
-
   explicit Budget(const JobOptions& options)
       : shards(std::min(options.threads, 32)),
         rounds(2 * options.threads + 2),
         // A round in flight takes about four times its chunk, and all of them a tenth of memory.
         chunk_bytes(std::clamp(options.memory / 40 / rounds, 64 * kKiB,
                                std::max(kMiB, shards * 256 * kKiB))),
-        state{.memory = std::max(options.memory - kFixedCosts, options.memory / 2) * 35 / 100,
+        state{.memory = options.memory * 35 / 100,
               .idle = options.idle_state,
               .journal_bytes = 640 * kMiB / shards},
         cold_cache(options.memory * 6 / 100),
