@@ -14,7 +14,8 @@ def flags_in(done):
 
 def test_it_has_every_run_flag_but_those_of_yaml_beside_its_own(work):
     own, shared = flags_in(orders(work, "--help")), flags_in(work.call("run", "--help"))
-    assert shared - own == {"--var", "--jinja-variables", "--job-name", "--project"}
+    of_yaml = {"--var", "--jinja-variables", "--job-name", "--project", "--yaml-pipeline"}
+    assert shared - own == of_yaml
     assert "--num-events" in own
     assert "Did you mean `--num-events`?" in orders(work, "--num-event", 30, status=2).stderr
     assert "Did you mean `status`?" in orders(work, "stauts", status=2).stderr

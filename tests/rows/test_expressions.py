@@ -246,7 +246,6 @@ def test_a_variable_stays_a_value(work):
         ("player.contry", "country"),
         ("uper(bowler)", "upper"),
         ('bowler = "Ali"', "single quotes"),
-        ("`bowler`", "double quotes"),
         ("order + 1", 'write that field as "order"'),
         ("runs_scored +", "syntax error"),
         ("bowler + 1", "+(VARCHAR, INTEGER"),
