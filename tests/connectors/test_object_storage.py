@@ -148,8 +148,14 @@ def test_a_lookup_table_is_read_whole_or_not_at_all(work, gcs):
         needed = plenty - gcs.gate.allowance
     assert json.loads(joined) == json.loads(table.splitlines()[-1])
 
-    with gcs.gate.shut(after_bytes=needed - len(table) // 2):
-        failed = work.call("run", "pipeline.yaml", "--fresh", status=1)
+    # How much of an abandoned read gets through varies, so the cut moves up until it is met.
+    for allowance in range(needed - len(table) // 2, 0, -len(table) // 2):
+        with gcs.gate.shut(after_bytes=allowance):
+            failed = work.call("run", "pipeline.yaml", "--fresh", status=None)
+        if failed.returncode != 0:
+            break
+        assert failed.stdout == joined
+    assert failed.returncode == 1
     assert "cannot read the lookup table" in failed.stderr
     assert failed.stdout == ""
 

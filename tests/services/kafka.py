@@ -26,6 +26,8 @@ transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=1
 log.cleaner.enable=false
+# Records that tests date in the past would otherwise expire under them.
+log.retention.ms=-1
 # After a crash, the node waits for its old session to lapse.
 broker.session.timeout.ms=2000
 broker.heartbeat.interval.ms=200
