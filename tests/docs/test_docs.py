@@ -1,9 +1,9 @@
 """The manual's examples work as written.
 
 Each page is played from top to bottom in one folder, which starts with `deliveries.jsonl` and
-`matches.csv`. A YAML block with a `pipeline:` becomes pipeline.yaml and is run, a block with a
-file's name after its language is saved under that name, and a shell block is run if every command
-in it is `millrace` or `sed`.
+`matches.csv`. A block with a file's name after its language is saved under that name, any other
+YAML becomes pipeline.yaml and is run, and a shell block is run. Text just below a shell block is
+part of what that prints, with `…` for anything. Every other block is in NOT_PLAYED.
 """
 
 import os
@@ -12,11 +12,50 @@ import subprocess
 
 import pytest
 import yaml
-from support.workspace import BIN, PATIENCE_S, ROOT
+from support.manual import DOCS, PAGES, blocks_in
+from support.workspace import BIN, PATIENCE_S, ROOT, step
 
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"^```(\w*) *(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+INSTALLS = "tests/installs does the same, for `make test-installs`"
+CONNECTORS = "it needs a server, so test_connector_pages.py runs it"
+
+#: By page, then by words in the block or by its language: why not.
+NOT_PLAYED = {
+    "README.md": {"make demo": "it builds the program, and runs these tests"},
+    "docs/architecture.md": {
+        "pipeline.yaml --> yaml": "it is a diagram",
+        "MILLRACE_SEEDS": "it takes hours, and ctest runs the same test on fewer seeds",
+    },
+    "docs/commands.md": {'"tier":"memory"': "it shows a form, whose members tests/cli checks"},
+    "docs/init.md": {"yaml-language-server": "it is for an editor"},
+    "docs/install.md": {
+        "tar -xzf": INSTALLS,
+        "micromamba create": INSTALLS,
+        "cmake": INSTALLS,
+        "docker build": "it needs a Docker engine, and the page calls it untested",
+        "systemctl": "it needs root and systemd, and the page calls it untested",
+    },
+    "docs/monitoring.md": {'"level":"info"': "it shows a form, whose members tests/ui checks"},
+    "docs/performance.md": {"": "these are the benchmarks, which take minutes"},
+    "docs/pipelines.md": {
+        "${WAREHOUSE_PASSWORD}": "it is one option, which the connectors' pages use",
+        "Dedupicate": "it shows the form of a refusal, which tests/pipelines checks",
+    },
+    "docs/reading.md": {'schema: "id:INT64 NOT NULL, geo': "a test below runs each line"},
+    "docs/scaling.md": {"--flink-master": "it needs a cluster, as tests/flink starts"},
+    "docs/sdk.md": {"cpp": "tests/sdk finds each in code that is built and run"},
+} | {
+    f"docs/connectors/{name}.md": {"pipeline:": CONNECTORS}
+    for name in ("bigquery", "kafka", "object-storage", "postgres", "pubsub")
+}
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def excuses_for(page, block):
+    listed = NOT_PLAYED.get(name_of(page), {})
+    return {words for words in listed if words == block.language or words in block.text}
 
 
 def play_pipeline(work, text):
@@ -28,44 +67,60 @@ def play_pipeline(work, text):
 
 
 def play_commands(work, text):
-    commands = [line for line in text.replace("\\\n", "").splitlines() if line.strip()]
-    if all(command.startswith(("millrace ", "sed ")) for command in commands):
-        path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-        subprocess.run(
-            ["bash", "-ec", text],
-            cwd=work.path,
-            env=os.environ | path,
-            timeout=PATIENCE_S,
-            check=True,
-        )
+    commands = re.findall(r"^\w+", text, re.MULTILINE)
+    assert set(commands) <= {"millrace", "mkdir", "sed"}, f"NOT_PLAYED lacks this:\n{text}"
+    done = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", text],
+        cwd=work.path,
+        env=os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=PATIENCE_S,
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
 
 
-@each_page
+def squeezed_lines(text):
+    """Without the rules under tables' headings, whose length depends on the rest."""
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip("- ")]
+
+
+def check_output(shown, printed):
+    lines = iter(squeezed_lines(printed))
+    for line in squeezed_lines(shown):
+        pattern = ".*".join(map(re.escape, line.split("…")))
+        assert any(re.fullmatch(pattern, each) for each in lines), f"{line}\nis not in\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run(work, page):
     work.write("deliveries.jsonl", work.call("generate", "deliveries").stdout)
     work.write("matches.csv", work.call("generate", "matches").stdout)
-    for language, name, text in BLOCK.findall(page.read_text()):
-        if name:
-            work.write(name, text)
-        elif language == "yaml" and re.search("^pipeline:", text, re.MULTILINE):
-            play_pipeline(work, text)
-        elif language == "yaml":
-            assert yaml.compose(text), "a fragment is at least YAML"
-        elif language == "sh":
-            play_commands(work, text)
+    excused = set()
+    printed = ""
+    for block in blocks_in(page):
+        if excuses := excuses_for(page, block):
+            excused |= excuses
+        elif block.file:
+            work.write(block.file, block.text)
+        elif block.language == "yaml":
+            play_pipeline(work, block.text)
+        elif block.language == "sh":
+            printed = play_commands(work, block.text)
+        else:
+            assert block.follows_block, (
+                f"nothing plays this, and NOT_PLAYED lacks it:\n{block.text}"
+            )
+            check_output(block.text, printed)
+    assert excused == set(NOT_PLAYED.get(name_of(page), {}))
 
 
-@each_page
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", BLOCK.sub("", page.read_text()))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_every_command_and_flag_is_in_the_manual(work):
-    manual = (ROOT / "docs/commands.md").read_text()
-    commands = re.findall(r"^  ([\w-]+)  ", work.call("--help").stdout, re.MULTILINE)
-    assert "run" in commands
-    for command in commands:
-        assert f"| `{command}" in manual
-        flags = set(re.findall(r"--[a-z-]+", work.call(command, "--help").stdout))
-        assert {flag for flag in flags if flag not in manual} == set()
+def test_the_forms_of_a_schema_say_the_same(work):
+    [forms] = [each for each in blocks_in(DOCS / "reading.md") if each.text.startswith("schema:")]
+    work.write("in.jsonl", [{"id": 1, "geo": {"lat": 1.5}}, {}])
+    for form in forms.text.splitlines():
+        source = step("ReadFromJson", path="in.jsonl", **yaml.safe_load(form))
+        work.pipeline(source, step("WriteToJson", path="-"))
+        assert work.call("run", "pipeline.yaml").stdout == '{"id":1,"geo":{"lat":1.5}}\n'

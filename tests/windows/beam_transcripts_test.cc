@@ -1,4 +1,4 @@
-// Plays Beam's own trigger transcripts. docs/windows.md lists what in them does not apply.
+// Plays Beam's own trigger transcripts. docs/beam.md lists what in them does not apply.
 
 #include <fstream>
 #include <list>
