@@ -1,0 +1,1 @@
+"""Times every source, format, transform, window and sink against one plain job."""
