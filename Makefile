@@ -19,10 +19,12 @@ CONFIGURED := $(BUILD)/.configured-$(notdir $(MILLRACE_ENV))
 JOBS ?= $(shell nproc)
 TARGET ?= all
 PACKAGING_ENV := $(CACHE)/packaging-$(shell sha256sum packaging/environment.yml | cut -c1-12)
+export MILLRACE_PEERS := $(CACHE)/peers-$(shell sha256sum bench/peers/environment.yml | cut -c1-12)
+export MILLRACE_PEER_CLASSES := $(abspath $(BUILD))/peer-classes
 # For packages, from 1 (fast) to 9 (small).
 COMPRESSION ?= 6
 
-.PHONY: build demo test conformance fuzz package test-installs services lint format shell tools clean
+.PHONY: build demo test bench conformance fuzz package test-installs services lint format shell tools clean
 
 build: $(CONFIGURED)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
@@ -34,6 +36,12 @@ demo: build
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest --numprocesses $(JOBS) --dist loadgroup
+
+# Times Millrace beside its peers, which it installs in the cache. PARTS="nexmark sdk" does less.
+REPEATS ?= 3
+bench: TARGET = benchmarks
+bench: build $(MILLRACE_PEER_CLASSES)
+	@MILLRACE_BIN=$(abspath $(BUILD))/bin python bench/compare.py $(BUILD)/results $(PARTS) --repeats $(REPEATS)
 
 # Runs the YAML tests and examples of the apache-beam package, which it installs in the cache.
 conformance: TARGET = millrace
@@ -85,4 +93,13 @@ $(MILLRACE_ENV)/.complete:
 
 $(PACKAGING_ENV)/.complete:
 	@scripts/create_environment.sh packaging/environment.yml $(PACKAGING_ENV)
+	@touch $@
+
+$(MILLRACE_PEERS)/.complete:
+	@scripts/create_environment.sh bench/peers/environment.yml $(MILLRACE_PEERS)
+	@touch $@
+
+$(MILLRACE_PEER_CLASSES): $(wildcard bench/peers/*.java) $(MILLRACE_PEERS)/.complete
+	@$(MILLRACE_PEERS)/lib/jvm/bin/javac -proc:none -d $@ $(filter %.java,$^) \
+		-cp "$$(echo $(MILLRACE_PEERS)/lib/python3.??/site-packages/pyflink/lib)/*"
 	@touch $@

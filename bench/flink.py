@@ -14,7 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from check import command, prepare, verify
+from contenders import Millrace
+from workloads import WORKLOADS, Workload, prepare
 
 SMALL = 240_000
 
@@ -41,13 +42,13 @@ def usage_of(pid: int) -> tuple[float, int]:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), int(written)
 
 
-def measure(workload: str, events: int, *flags: str) -> dict[str, float]:
-    source, expected = prepare(workload, events, seed=1, parts=2)
+def measure(workload: Workload, events: int, *flags: str) -> dict[str, float]:
+    source, expected = prepare(workload, events)
     latest: dict[int, tuple[int | None, float, int]] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        flink = ["--runner", "flink", "--parallelism", "2", *flags]
+        on_flink = Millrace(flags=("--runner", "flink", "--parallelism", "2", *flags))
         start = time.monotonic()
-        job = subprocess.Popen(command(workload, source, Path(scratch), flink))
+        job = subprocess.Popen(on_flink.command(workload, source, Path(scratch)))
         while job.poll() is None:
             for jvm in children_of(job.pid):
                 for pid in (jvm, *children_of(jvm)):
@@ -57,7 +58,7 @@ def measure(workload: str, events: int, *flags: str) -> dict[str, float]:
                             latest[pid] = (stage, *usage_of(pid))
             time.sleep(0.1)
         totals = collections.defaultdict(float, seconds=time.monotonic() - start)
-        verify(workload, Path(scratch), expected)
+        on_flink.verify(workload, expected, Path(scratch))
     sinks = max(stage or 0 for stage, _, _ in latest.values())
     for stage, cpu, written in latest.values():
         name = {None: "flink", 0: "sources", sinks: "sinks"}.get(stage, "keyed")
@@ -68,12 +69,12 @@ def measure(workload: str, events: int, *flags: str) -> dict[str, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload")
+    parser.add_argument("workload", choices=WORKLOADS)
     parser.add_argument("--events", type=int, default=2_400_000)
     options = parser.parse_args()
     # With no checkpoint before the end, all that a worker writes goes through the shuffle.
-    bare = measure(options.workload, SMALL, "--checkpoint-interval", "1h")
-    whole = measure(options.workload, options.events)
+    bare = measure(WORKLOADS[options.workload], SMALL, "--checkpoint-interval", "1h")
+    whole = measure(WORKLOADS[options.workload], options.events)
     cpu = {
         f"{name}_us": round((whole[name] - bare[name]) / (options.events - SMALL) * 1e6, 2)
         for name in ("sources", "keyed", "flink", "sinks")

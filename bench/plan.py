@@ -1,0 +1,42 @@
+"""What each part of `make bench` runs."""
+
+from typing import NamedTuple
+
+from contenders import BEAM, DUCKDB, FLINK, FLINK_ROCKSDB, MILLRACE, ONE_THREAD, Contender
+from workloads import DELIVERIES, DELIVERIES_IN_SDK, NEXMARK, REFERENCE, Workload
+
+BEAM_EVENTS = 240_000
+SIDE_BY_SIDE = (MILLRACE, FLINK, FLINK_ROCKSDB, DUCKDB)
+
+
+class Entry(NamedTuple):
+    workload: Workload
+    events: int
+    contender: Contender
+
+    @property
+    def key(self) -> tuple[str, int, str]:
+        return self.workload.name, self.events, self.contender.name
+
+
+def entries(workloads: list[Workload], *contenders: Contender, scale: int = 1) -> list[Entry]:
+    return [Entry(each, each.events // scale, one) for each in workloads for one in contenders]
+
+
+PARTS = {
+    "full": entries(REFERENCE, *SIDE_BY_SIDE),
+    "threads": entries(REFERENCE, MILLRACE, ONE_THREAD),
+    "sdk": entries([DELIVERIES, DELIVERIES_IN_SDK], MILLRACE),
+    "small": entries(REFERENCE, *SIDE_BY_SIDE, scale=100),
+    "beam": [Entry(DELIVERIES, BEAM_EVENTS, each) for each in (MILLRACE, BEAM)],
+    "nexmark": entries(NEXMARK, MILLRACE, FLINK),
+}
+
+
+def heats(parts: list[str]) -> list[list[Entry]]:
+    """The entries of these parts, once each, grouped by the input that they share."""
+    by_input: dict[tuple[str, int], dict[tuple[str, int, str], Entry]] = {}
+    for part in parts:
+        for entry in PARTS[part]:
+            by_input.setdefault((entry.workload.generator, entry.events), {})[entry.key] = entry
+    return [list(heat.values()) for heat in by_input.values()]
