@@ -86,6 +86,7 @@ JobOptions job_options_of(const Arguments& arguments, const std::string& job_nam
       .memory = arguments.parsed("--memory", parse_memory).value_or(usable_memory() / 2),
       .checkpoint_interval = arguments.parsed("--checkpoint-interval", parse_interval)
                                  .value_or(defaults.checkpoint_interval),
+      .may_stretch_interval = !arguments.has("--checkpoint-interval"),
       .idle_state = arguments.parsed("--idle-state", parse_duration).value_or(defaults.idle_state),
       .catch_up = arguments.has("--catch-up"),
       .fresh = arguments.has("--fresh"),

@@ -16,7 +16,7 @@ struct Budget {
         rounds(2 * options.threads + 2),
         // A round in flight takes about four times its chunk, and all of them a tenth of memory.
         chunk_bytes(std::clamp(options.memory / 40 / rounds, 64 * kKiB,
-                               std::max(kMiB, shards * 256 * kKiB))),
+                               std::max(2 * kMiB, shards * 256 * kKiB))),
         state{.memory = options.memory * 35 / 100,
               .idle = options.idle_state,
               .journal_bytes = 640 * kMiB / shards},

@@ -18,6 +18,8 @@ struct JobOptions {
   /// One budget for state, filters, queues, RocksDB and the sinks.
   std::int64_t memory = std::int64_t{1} << 30;
   Duration checkpoint_interval = std::chrono::seconds(1);
+  /// A job that is behind may checkpoint less often, if it keeps rewriting a large state.
+  bool may_stretch_interval = false;
   /// State that nothing has touched for this long moves to disk.
   Duration idle_state = std::chrono::minutes(5);
   /// A streaming job stops once it has read its backlog.

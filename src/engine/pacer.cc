@@ -2,9 +2,29 @@
 
 #include <algorithm>
 
+#include "base/units.h"
+
 namespace millrace {
 
 using Purpose = Round::Purpose;
+
+namespace {
+
+/// A thread that journals this much in an interval spends about a fiftieth of a second on it.
+constexpr std::int64_t kAffordableBytes = 8 * kMiB;
+constexpr std::int64_t kMostSkippedIntervals = 9;
+
+std::int64_t recurring_bytes_of(const Round& checkpoint) {
+  std::int64_t bytes = 0;
+  for (const Turn& turn : checkpoint.turns) {
+    for (const Turn::Shard& shard : turn.shards) {
+      for (const auto& [home, update] : shard.journals) bytes += update.recurring_bytes;
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
 
 void Pacer::start(Epoch next_epoch, bool ended, Timestamp now) {
   epoch_ = next_epoch;
@@ -28,7 +48,7 @@ std::optional<Round> Pacer::next(Timestamp now, bool idle, bool may_read) {
   next_checkpoint_ = std::min(next_checkpoint_, now + options_.checkpoint_interval);
   next_poll_ = std::min(next_poll_, now + longest_nap_);
 
-  const bool is_due = unsaved_ && now >= next_checkpoint_ && options_.replay == nullptr;
+  const bool is_due = unsaved_ && now >= next_checkpoint_ + stretch_ && options_.replay == nullptr;
   if (is_due && !checkpointing_) return checkpoint(now);
   if (!may_read) {
     next_poll_ = now + longest_nap_;
@@ -72,6 +92,8 @@ void Pacer::polled(const Graph& graph, const Round& round) {
     backlog |= !seen.ready.empty() || seen.unopened || (read->source->bounded() && !seen.finished);
   }
   ending_ |= finished;
+  // A job that keeps up has time to spare, and rows that someone is waiting for.
+  if (!backlog) stretch_ = {};
   caught_up_ = options_.catch_up && !backlog && !draining_;
   // One empty poll is often just the end of a file, so only the second starts a nap.
   next_poll_ = round.now + (round.reading ? Duration{0} : nap_);
@@ -81,6 +103,10 @@ void Pacer::polled(const Graph& graph, const Round& round) {
 void Pacer::retired(const Round& round) {
   if (round.purpose == Purpose::checkpoint) {
     unsaved_ = false;
+    if (!options_.may_stretch_interval) return;
+    const std::int64_t intervals =
+        recurring_bytes_of(round) / (kAffordableBytes * options_.threads);
+    stretch_ = std::min(intervals, kMostSkippedIntervals) * options_.checkpoint_interval;
     return;
   }
   timers_behind_ = false;

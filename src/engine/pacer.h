@@ -49,6 +49,8 @@ class Pacer {
   Duration nap_{};
   Timestamp next_poll_;
   Timestamp next_checkpoint_;
+  /// By how much a backlog may put the next checkpoint off.
+  Duration stretch_{};
   Epoch epoch_ = 1;
 
   bool stopping_ = false;

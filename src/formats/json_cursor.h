@@ -1,41 +1,58 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "formats/lanes.h"
+#include <experimental/simd>
+#include <simdjson.h>
+
 #include "formats/numbers.h"
 
 namespace millrace {
 
-/// A member's name as a record wrote it, from its opening quote to its value. Records repeat their
-/// names, and comparing these bytes costs far less than parsing them.
+/// Sixteen bytes of text in one vector register.
+using TextBlock =
+    std::experimental::simd<std::uint8_t, std::experimental::simd_abi::deduce_t<std::uint8_t, 16>>;
+
+inline TextBlock load_block(const char* text) {
+  return {reinterpret_cast<const std::uint8_t*>(text), std::experimental::element_aligned};
+}
+
+/// A member's name as a record wrote it, from the brace or comma before it to its value. Records
+/// repeat their names, and comparing these bytes costs far less than parsing them.
 class SpelledName {
  public:
   void assign(std::string_view bytes) {
     size_ = bytes.size();
-    bytes_.assign(bytes).append(2 * kLanes, '\0');
-    masks_ = {first_lanes(size_), size_ > kLanes ? first_lanes(size_ - kLanes) : 0};
+    const std::size_t copied = bytes.copy(head_.data(), kHead);
+    mask_ = {};
+    std::fill_n(mask_.begin(), copied, '\xFF');
+    rest_ = bytes.substr(copied);
   }
 
   std::size_t size() const { return size_; }
 
   /// `text` has at least size() bytes, and then its padding.
   bool begins(const char* text) const {
-    const char* const own = bytes_.data();
-    const Lanes differences = ((load_lanes(text) ^ load_lanes(own)) & masks_[0]) |
-                              ((load_lanes(text + kLanes) ^ load_lanes(own + kLanes)) & masks_[1]);
-    return differences == 0 && (size_ <= 2 * kLanes || std::memcmp(text, own, size_) == 0);
+    const auto differences = [&](std::size_t at) {
+      return (load_block(text + at) ^ load_block(&head_[at])) & load_block(&mask_[at]);
+    };
+    return all_of((differences(0) | differences(TextBlock::size())) == 0) &&
+           (size_ <= kHead || std::string_view(text + kHead, rest_.size()) == rest_);
   }
 
  private:
-  std::string bytes_;
+  static constexpr std::size_t kHead = 2 * TextBlock::size();
+
   /// Until it is assigned, no text is long enough.
   std::size_t size_ = std::string::npos;
-  std::array<Lanes, 2> masks_{};
+  std::array<char, kHead> head_{};
+  std::array<char, kHead> mask_{};
+  std::string rest_;
 };
 
 /// Takes JSON apart from the left in one pass. The text must be followed by kRecordPadding readable
@@ -54,6 +71,14 @@ class JsonCursor {
     return name.size() <= left() && name.begins(at_) && advance(name.size());
   }
 
+  /// At an opening brace: takes it only if the closing one is next.
+  bool take_brace_of_empty_object() {
+    JsonCursor ahead = *this;
+    if (!ahead.advance(1) || ahead.peek() != '}') return false;
+    *this = ahead;
+    return true;
+  }
+
   /// Nearly every integer: up to 18 digits, and no fraction. Anything else is left where it is.
   std::optional<std::int64_t> take_plain_integer() {
     const PlainInteger integer = plain_integer_at(at_);
@@ -65,22 +90,22 @@ class JsonCursor {
     return integer.value;
   }
 
-  /// Nearly every string: ASCII with no escape. Anything else is left where it is.
+  /// Nearly every string: one with no escape. Anything else is left where it is.
   std::optional<std::string_view> take_plain_string() {
-    // As signed bytes, those beyond ASCII lie below the space along with the control characters.
-    using Block [[gnu::vector_size(2 * kLanes)]] = signed char;
     if (peek() != '"') return std::nullopt;
     const char* const start = at_ + 1;
-    for (const char* next = start; next < end_; next += sizeof(Block)) {
-      Block block;
-      std::memcpy(&block, next, sizeof block);
-      const auto [low, high] =
-          std::bit_cast<std::array<Lanes, 2>>((block == '"') | (block == '\\') | (block < ' '));
-      if ((low | high) == 0) continue;
-      const char* const stop = next + first_lane(low) + (low == 0 ? first_lane(high) : 0);
-      if (stop >= end_ || *stop != '"') break;
-      advance(stop + 1 - at_);
-      return std::string_view(start, stop);
+    // It may be set by bytes past the string's end, which costs only a needless check.
+    bool beyond_ascii = false;
+    for (const char* next = start; next < end_; next += TextBlock::size()) {
+      const TextBlock block = load_block(next);
+      const auto stops = block == int{'"'} || block == int{'\\'} || block < int{' '};
+      beyond_ascii |= any_of(block > 0x7F);
+      if (none_of(stops)) continue;
+      const std::string_view text(start, next + find_first_set(stops));
+      if (text.end() >= end_ || *text.end() != '"') break;
+      if (beyond_ascii && !simdjson::validate_utf8(text)) break;
+      advance(text.size() + 2);
+      return text;
     }
     return std::nullopt;
   }

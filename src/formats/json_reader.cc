@@ -33,7 +33,7 @@ struct Target {
 }  // namespace
 
 /// Reads each value straight into its column. What is rare is left to simdjson: strings with
-/// escapes or beyond ASCII, and saying what is wrong with a broken record.
+/// escapes, and saying what is wrong with a broken record.
 class JsonReader::Walk {
  public:
   explicit Walk(RowBuilder& rows) : rows_(rows), row_(target_of(rows.row())) {}
@@ -88,8 +88,10 @@ class JsonReader::Walk {
     return plain || in_.peek() != '"' ? plain : json_string_value(parser_, in_.take_token());
   }
 
+  /// From the brace or comma before it.
   [[gnu::noinline]] Target* take_name(Target& object, const Place* place) {
     const char* const start = in_.at();
+    in_.take(*start);
     const std::optional<std::string_view> name = take_string();
     if (!name || !in_.take(':')) return nullptr;
     auto member = object.members.find(*name);
@@ -116,25 +118,27 @@ class JsonReader::Walk {
     std::size_t filled = 0;
     Target** expected = &target.first;
     JsonCursor in = in_;
-    const bool is_whole = in.take_each('}', [&] {
+    for (char before = '{'; in.peek() == before; before = ',') {
       if (*expected == nullptr || !in.take((*expected)->spelled)) [[unlikely]] {
+        if (before == '{' && in.take_brace_of_empty_object()) break;
         if (!aside(in, [&] { return *expected = take_name(target, place); })) return false;
       }
       Target& member = **expected;
       expected = &member.next;
       if (member.column == nullptr) {
-        return aside(in, [&] { return read_unknown(member, {place, member.name}, depth); });
+        if (aside(in, [&] { return read_unknown(member, {place, member.name}, depth); })) continue;
+        return false;
       }
       if (member.column->size() == row) [[likely]] {
         ++filled;
       } else {
         member.column->truncate(row);  // Of two members with one name, the last counts.
       }
-      return read_plain(in, *member.column) ||
-             aside(in, [&] { return read(member, {place, member.name}, depth); });
-    });
+      if (read_plain(in, *member.column)) continue;
+      if (!aside(in, [&] { return read(member, {place, member.name}, depth); })) return false;
+    }
+    if (!in.take('}')) return false;
     in_ = in;
-    if (!is_whole) return false;
     if (filled < record.children().size()) {
       for (ColumnBuilder& column : record.children()) {
         if (column.size() == row && !rows_.append_null(column, {place, column.declared().name()})) {

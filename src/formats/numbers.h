@@ -65,13 +65,20 @@ Parsed<double> parse_real(std::string_view text, char decimal_mark = '.');
 /// Whether a double holds all of the number that anyone meant.
 bool fits_real(const Numeral& numeral);
 
-/// Eight digits at once, or nothing if a byte is not one.
-inline std::optional<std::uint32_t> eight_digits(const char* text) {
-  Lanes lanes = load_lanes(text) ^ (kEachLane * '0');
-  if (((lanes + kEachLane * (0x80 - 10)) | lanes) & kHighBits) return std::nullopt;
-  lanes = (lanes * 10 + (lanes >> 8)) & 0x00FF00FF00FF00FF;
-  lanes = (lanes * 100 + (lanes >> 16)) & 0x0000FFFF0000FFFF;
-  return static_cast<std::uint32_t>(lanes * 10'000 + (lanes >> 32));
+/// Each byte's value as a digit, which is over 9 if it is not one.
+inline Lanes load_digits(const char* text) { return load_lanes(text) ^ (kEachLane * '0'); }
+
+constexpr bool are_digits(Lanes digits) {
+  return (((digits + kEachLane * (0x80 - 10)) | digits) & kHighBits) == 0;
+}
+
+/// In each lane, the number that its digit and the next one spell.
+constexpr Lanes digit_pairs(Lanes digits) { return digits * 10 + (digits >> 8); }
+
+constexpr std::uint32_t value_of_eight(Lanes digits) {
+  const Lanes pairs = digit_pairs(digits) & 0x00FF00FF00FF00FF;
+  const Lanes fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
+  return static_cast<std::uint32_t>(fours * 10'000 + (fours >> 32));
 }
 
 struct PlainInteger {
@@ -87,10 +94,8 @@ inline PlainInteger plain_integer_at(const char* text, std::size_t most = 20) {
   const std::size_t start = negative ? 1 : 0;
   std::size_t size = start;
   std::uint64_t value = 0;
-  for (; size + kLanes <= most; size += kLanes) {
-    const std::optional<std::uint32_t> eight = eight_digits(text + size);
-    if (!eight) break;
-    value = value * 100'000'000 + *eight;
+  for (; size + kLanes <= most && are_digits(load_digits(text + size)); size += kLanes) {
+    value = value * 100'000'000 + value_of_eight(load_digits(text + size));
   }
   for (; size < most && is_digit(text[size]); ++size) value = value * 10 + (text[size] - '0');
   const std::size_t digits = size - start;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "formats/numbers.h"
 #include "formats/scanner.h"
 #include "millrace/errors.h"
 
@@ -36,11 +37,13 @@ std::string_view take_gap(Scanner& in) {
   return in.take_while([](char letter) { return std::string_view("-/., ").contains(letter); });
 }
 
+bool is_day(chrono::year_month_day date) { return date.ok() && date.year() >= chrono::year(1); }
+
 Parsed<chrono::sys_days> day_of(std::optional<int> year, std::optional<int> month,
                                 std::optional<int> day) {
   if (!year || !month || !day) return kMisspelled;
   const auto date = chrono::year(*year) / *month / *day;
-  if (!date.ok() || *year < 1) return kOutOfRange;
+  if (!is_day(date)) return kOutOfRange;
   return date;
 }
 
@@ -107,9 +110,11 @@ Duration take_fraction(Scanner& in) {
   return Duration(micros);
 }
 
+/// A leap second counts as the first of the next minute.
+bool is_clock(int hour, int minute, int second) { return hour < 24 && minute < 60 && second <= 60; }
+
 Parsed<Duration> clock_of(int hour, int minute, int second) {
-  // A leap second counts as the first of the next minute.
-  if (hour > 23 || minute > 59 || second > 60) return kOutOfRange;
+  if (!is_clock(hour, minute, second)) return kOutOfRange;
   return chrono::hours(hour) + chrono::minutes(minute) + chrono::seconds(second);
 }
 
@@ -138,8 +143,7 @@ Parsed<Duration> take_clock(Scanner& in) {
 }
 
 /// `Z`, `UTC`, `+05:30`, `-0800`, `GMT+1`. Names such as IST and CST stand for several zones.
-std::optional<chrono::minutes> parse_offset(std::string_view text) {
-  if (text == "Z" || text == "+00:00") return 0min;
+[[gnu::noinline]] std::optional<chrono::minutes> parse_offset(std::string_view text) {
   Scanner in(text);
   in.take(' ');
   const std::string_view name = in.take_while(is_letter);
@@ -155,30 +159,39 @@ std::optional<chrono::minutes> parse_offset(std::string_view text) {
 }
 
 /// Takes `2026-03-20T10:00:00` and any fraction, which is how nearly every time begins, by the
-/// fixed places of its digits.
-std::optional<Duration> take_iso_local(Scanner& in) {
+/// fixed places of its digits. It fills `local` since GCC returns an optional through memory, which
+/// would take longer than all the rest.
+bool take_iso_local(Scanner& in, Duration& local) {
   constexpr std::size_t kSize = 19;
   const std::string_view text = in.rest();
   if (text.size() < kSize || text[4] != '-' || text[7] != '-' ||
-      (text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':') {
-    return std::nullopt;
+      (text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':' ||
+      (text.back() | 0x20) == 'm') {
+    return false;
   }
-  bool all_digits = true;
-  const auto pair_at = [&](std::size_t at) {
-    all_digits &= is_digit(text[at]) && is_digit(text[at + 1]);
-    return (text[at] - '0') * 10 + text[at + 1] - '0';
+  const Lanes date = load_digits(text.data()) & 0x00FFFF00FFFFFFFF;
+  const Lanes day = load_digits(text.data() + 8) & 0xFFFF;
+  const Lanes clock = load_digits(text.data() + 11) & 0xFFFF00FFFF00FFFF;
+  const auto pair = [](Lanes digits, int at) {
+    return static_cast<int>(digit_pairs(digits) >> 8 * at & 0xFF);
   };
-  const auto day = day_of(pair_at(0) * 100 + pair_at(2), pair_at(5), pair_at(8));
-  const auto clock = clock_of(pair_at(11), pair_at(14), pair_at(17));
-  if (!all_digits || !day || !clock || text.back() == 'M' || text.back() == 'm') {
-    return std::nullopt;
+  const auto when =
+      chrono::year(pair(date, 0) * 100 + pair(date, 2)) / pair(date, 5) / pair(day, 0);
+  const int hour = pair(clock, 0);
+  const int minute = pair(clock, 3);
+  const int second = pair(clock, 6);
+  if (!are_digits(date) || !are_digits(day) || !are_digits(clock) || !is_day(when) ||
+      !is_clock(hour, minute, second)) {
+    return false;
   }
   in.skip(kSize);
-  return day->time_since_epoch() + *clock + take_fraction(in);
+  local = chrono::sys_days(when).time_since_epoch() + chrono::hours(hour) +
+          chrono::minutes(minute) + chrono::seconds(second) + take_fraction(in);
+  return true;
 }
 
 /// Takes a date and perhaps a time of day, and gives them as a time since 1970 on the same clock.
-Parsed<Duration> take_local(Scanner& in, std::optional<bool> day_first) {
+[[gnu::noinline]] Parsed<Duration> take_local(Scanner& in, std::optional<bool> day_first) {
   const auto day = take_date(in, day_first);
   if (!day) return std::unexpected(day.error());
   if (in.done()) return day->time_since_epoch();
@@ -212,14 +225,22 @@ TimeParser::TimeParser(const Spelling& spelling) : day_first_(spelling.day_first
 
 [[gnu::flatten]] Parsed<Timestamp> TimeParser::timestamp(std::string_view text) {
   Scanner in(text);
-  const std::optional<Duration> iso = take_iso_local(in);
-  const Parsed<Duration> local = iso ? *iso : take_local(in, day_first_);
-  if (!local) return std::unexpected(local.error());
-  const std::optional<chrono::seconds> offset =
-      in.done() ? std::optional(offset_at(*local))
-                : std::optional<chrono::seconds>(parse_offset(in.rest()));
-  if (!offset) return kMisspelled;
-  const Timestamp time(*local - *offset);
+  Duration local{};
+  if (!take_iso_local(in, local)) {
+    Scanner any(text);
+    const Parsed<Duration> taken = take_local(any, day_first_);
+    if (!taken) return std::unexpected(taken.error());
+    local = *taken;
+    in = any;
+  }
+  Timestamp time(local);
+  if (in.done()) {
+    time -= offset_at(local);
+  } else if (in.rest() != "Z" && in.rest() != "+00:00") {
+    const std::optional<chrono::minutes> offset = parse_offset(in.rest());
+    if (!offset) return kMisspelled;
+    time -= *offset;
+  }
   if (!is_ordinary_time(time)) return kOutOfRange;
   return time;
 }

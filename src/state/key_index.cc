@@ -20,20 +20,54 @@ KeyIndex::KeyIndex() : buckets_(kFewestBuckets) {}
 
 bool KeyIndex::contains(Key key) const { return !buckets_[probe(key)].empty(); }
 
-Slot KeyIndex::add(std::size_t bucket, Key key) {
+// With no branch, since where a probe ends cannot be predicted.
+const KeyIndex::Entry* KeyIndex::guess(std::uint32_t tag) const {
+  std::uint32_t found = 0;
+  for (std::size_t step = 0, home = home_of(tag); step < kUsualProbes; ++step) {
+    const Bucket bucket = buckets_[(home + step) & (buckets_.size() - 1)];
+    found = std::max(found, bucket.slot_plus_one * std::uint32_t{bucket.tag == tag});
+  }
+  return found == 0 ? nullptr : &entries_[found - 1];
+}
+
+// A lookup is up to three steps through memory: bucket, entry and long key. Each step is taken for
+// rows further ahead than the next one is, and for several at once, so that their waits overlap.
+// Without the attribute, GCC takes a function that only prefetches for one that does nothing.
+[[gnu::noipa]] void KeyIndex::prefetch(const Keys& keys, std::span<const RowId> rows,
+                                       std::size_t i) const {
+  const auto ahead = [&](std::size_t bursts) {
+    const std::size_t first = std::min(rows.size(), i == 0 ? 0 : i + bursts * kBurst);
+    return rows.subspan(first, std::min(rows.size(), i + (bursts + 1) * kBurst) - first);
+  };
+  for (const RowId row : ahead(3)) prefetch(keys[row].hash);
+  for (const RowId row : ahead(2)) {
+    if (const Entry* likely = guess(keys[row].hash)) __builtin_prefetch(likely);
+  }
+  for (const RowId row : ahead(1)) {
+    if (keys[row].bytes.size() <= sizeof Entry::bytes_) continue;
+    if (const Entry* likely = guess(keys[row].hash)) {
+      __builtin_prefetch(&likely->key().front());
+      __builtin_prefetch(&likely->key().back());
+    }
+  }
+}
+
+Slot KeyIndex::add(std::size_t bucket, const Key& key) {
   const Slot slot = size_++;
   entries_.reserve(size_);
   entries_[slot] = {};
   store(entries_[slot], key.bytes);
   buckets_[bucket] = {static_cast<std::uint32_t>(key.hash), slot + 1};
-  if (is_crowded(size_, buckets_.size())) {
-    invariant(size_ < Slot{1} << 31, "a shard holds under two billion keys in memory");
-    const auto old = std::exchange(buckets_, ZeroedArray<Bucket>(buckets_.size() * 2));
-    for (const Bucket moved : old.elements()) {
-      if (!moved.empty()) place(moved);
-    }
-  }
+  if (is_crowded(size_, buckets_.size())) grow();
   return slot;
+}
+
+[[gnu::noinline]] void KeyIndex::grow() {
+  invariant(size_ < Slot{1} << 31, "a shard holds under two billion keys in memory");
+  const auto old = std::exchange(buckets_, ZeroedArray<Bucket>(buckets_.size() * 2));
+  for (const Bucket moved : old.elements()) {
+    if (!moved.empty()) place(moved);
+  }
 }
 
 void KeyIndex::store(Entry& entry, std::string_view key) {

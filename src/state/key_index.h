@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +20,8 @@ using Slot = std::uint32_t;
 /// memory, and the maps of the usual libraries cannot prefetch a batch of lookups.
 class KeyIndex {
  public:
+  static constexpr std::size_t kBurst = 8;
+
   /// Sixteen bytes a key, with room for what the table notes about it.
   class Entry {
    public:
@@ -46,17 +48,16 @@ class KeyIndex {
 
   KeyIndex();
 
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&buckets_[home_of(hash)]); }
-
-  /// Once the bucket has arrived: the slot that the key most likely has.
-  std::optional<Slot> guess(std::uint64_t hash) const {
-    const Bucket bucket = buckets_[home_of(hash)];
-    const bool likely = !bucket.empty() && bucket.tag == static_cast<std::uint32_t>(hash);
-    return likely ? std::optional(bucket.slot()) : std::nullopt;
+  [[gnu::always_inline]] void prefetch(std::uint64_t hash) const {
+    __builtin_prefetch(&buckets_[home_of(hash)]);
+    __builtin_prefetch(&buckets_[(home_of(hash) + kUsualProbes - 1) & (buckets_.size() - 1)]);
   }
 
+  /// For a loop that looks up the key of each of `rows`: call it at every kBurst'th `i`.
+  void prefetch(const Keys& keys, std::span<const RowId> rows, std::size_t i) const;
+
   /// The key's slot. A new key gets the slot size().
-  Slot find_or_add(Key key) {
+  Slot find_or_add(const Key& key) {
     const std::size_t at = probe(key);
     return buckets_[at].empty() ? add(at, key) : buckets_[at].slot();
   }
@@ -72,6 +73,9 @@ class KeyIndex {
   void retain(const std::vector<Slot>& kept);
 
  private:
+  /// A key is nearly always within this many buckets of its home.
+  static constexpr std::size_t kUsualProbes = 4;
+
   struct Bucket {
     std::uint32_t tag;
     std::uint32_t slot_plus_one;
@@ -83,7 +87,7 @@ class KeyIndex {
   // The tag's high bits choose the bucket, so growing reads and writes the buckets in order.
   std::size_t home_of(std::uint32_t tag) const { return (tag * buckets_.size()) >> 32; }
   /// The key's bucket, or the empty one where it belongs.
-  std::size_t probe(Key key) const {
+  std::size_t probe(const Key& key) const {
     const auto tag = static_cast<std::uint32_t>(key.hash);
     for (std::size_t at = home_of(tag);; at = (at + 1) & (buckets_.size() - 1)) {
       const Bucket bucket = buckets_[at];
@@ -92,7 +96,10 @@ class KeyIndex {
       }
     }
   }
-  Slot add(std::size_t bucket, Key key);
+  /// The entry that the key most likely has, or null.
+  const Entry* guess(std::uint32_t tag) const;
+  Slot add(std::size_t bucket, const Key& key);
+  void grow();
   void store(Entry& entry, std::string_view key);
   void place(Bucket bucket);
 

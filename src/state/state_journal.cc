@@ -42,8 +42,11 @@ JournalUpdate StateTable::checkpoint() {
   // Generously, since pages that stay untouched cost nothing, and growing would copy it all.
   const std::size_t usual_record = 2 * reported_memory_ / std::max<Slot>(index_.size(), 1);
   update_.records.reserve(update_.records.size() + usual_record * unjournaled_.size());
+  const auto changed = std::ssize(unjournaled_);
   for (const Slot slot : std::exchange(unjournaled_, {})) journal(slot);
   journal_bytes_ += std::ssize(update_.records);
+  const std::int64_t lookups = std::max(std::exchange(lookups_, 0), changed) + 1;
+  update_.recurring_bytes = std::ssize(update_.records) * (100 - 100 * changed / lookups) / 100;
   return std::exchange(update_, {});
 }
 

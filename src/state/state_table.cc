@@ -20,7 +20,7 @@ StateTable::StateTable(TableHome home)
 
 StateTable::~StateTable() = default;
 
-Slot StateTable::find_or_add(Key key) {
+Slot StateTable::find_or_add(const Key& key) {
   const Slot slot = index_.find_or_add(key);
   index_[slot].age = 0;
   if (slot >= value_capacity_) {
@@ -31,33 +31,22 @@ Slot StateTable::find_or_add(Key key) {
 }
 
 Slot StateTable::locate(Key key) {
+  ++lookups_;
   const Slot first_new = index_.size();
   const Slot slot = find_or_add(key);
   if (slot == first_new && !cold_->empty()) fetch({&key, 1}, first_new);
   return slot;
 }
 
-std::vector<Slot> StateTable::locate(const Keys& keys, std::span<const RowId> rows) {
-  constexpr std::size_t kAhead = 8;
+[[gnu::flatten]] std::vector<Slot> StateTable::locate(const Keys& keys,
+                                                      std::span<const RowId> rows) {
+  lookups_ += std::ssize(rows);
   const Slot first_new = index_.size();
   const bool may_be_cold = !cold_->empty();
   std::vector<Slot> slots(rows.size());
   std::vector<Key> added;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i + 2 * kAhead < rows.size()) {
-      index_.prefetch(keys[rows[i + 2 * kAhead]].hash);
-      if (const auto likely = index_.guess(keys[rows[i + kAhead]].hash)) {
-        __builtin_prefetch(&index_[*likely]);
-      }
-      // A long key is one step further, outside its entry.
-      const Key near = keys[rows[i + kAhead / 2]];
-      if (near.bytes.size() >= sizeof(KeyIndex::Entry)) {
-        if (const auto likely = index_.guess(near.hash)) {
-          __builtin_prefetch(&key(*likely).front());
-          __builtin_prefetch(&key(*likely).back());
-        }
-      }
-    }
+    if (i % KeyIndex::kBurst == 0) index_.prefetch(keys, rows, i);
     slots[i] = find_or_add(keys[rows[i]]);
     if (may_be_cold && slots[i] == first_new + added.size()) added.push_back(keys[rows[i]]);
   }
@@ -65,7 +54,7 @@ std::vector<Slot> StateTable::locate(const Keys& keys, std::span<const RowId> ro
   return slots;
 }
 
-void StateTable::fetch(std::span<const Key> keys, Slot first_slot) {
+[[gnu::noinline]] void StateTable::fetch(std::span<const Key> keys, Slot first_slot) {
   cold_->get(keys, [&](std::size_t i, std::string_view entry) {
     decode_entry(first_slot + i, entry);
     index_[first_slot + i].flags |= kOnDisk;

@@ -34,6 +34,9 @@ struct JournalUpdate {
   /// The table's earlier journal is void: `records` and the disk tier hold everything.
   bool restarts = false;
   std::string records;
+  /// About how many of those bytes are for keys that keep coming back, and so will be written
+  /// again.
+  std::int64_t recurring_bytes = 0;
 };
 
 /// The untyped part of a StateMap: which keys are in memory, what is unsaved, and what is due.
@@ -65,6 +68,10 @@ class StateTable {
   std::optional<Slot> pop_due(Domain domain, Timestamp limit);
   /// Nothing is due before this. Never too late, but it can be too early.
   Timestamp next_due(Domain domain) const;
+
+  /// Notes the sizes of edited values while they are still in cache. An operator may call it when
+  /// it holds no reference from edit().
+  void measure_edits();
 
   // The rest is for the engine, between calls to the operator.
 
@@ -105,7 +112,7 @@ class StateTable {
   static constexpr std::uint8_t kUnmeasured = 32;  // its heap bytes are not in heap_bytes_
   static constexpr std::uint8_t kMaybeNew = 64;    // replayed, so kOnDisk is only a guess
 
-  Slot find_or_add(Key key);
+  Slot find_or_add(const Key& key);
   void add_flags(Slot slot, std::uint8_t flags);
   /// Loads those of the keys that are on disk. They have the slots from `first_slot` on.
   void fetch(std::span<const Key> keys, Slot first_slot);
@@ -144,6 +151,8 @@ class StateTable {
   JournalUpdate update_{.restarts = true};
   std::int64_t journal_records_ = 0;
   std::int64_t journal_bytes_ = 0;
+  /// Since the last checkpoint.
+  std::int64_t lookups_ = 0;
   std::string scratch_;
 };
 

@@ -71,12 +71,16 @@ void StateTable::maintain(Timestamp now) {
   measure();
 }
 
-void StateTable::measure() {
+void StateTable::measure_edits() {
   for (const Slot slot : unmeasured_) {
     index_[slot].flags &= ~kUnmeasured;
     heap_bytes_ += static_cast<std::int64_t>(heap_bytes(slot));
   }
   unmeasured_.clear();
+}
+
+void StateTable::measure() {
+  measure_edits();
   const std::size_t arrays =
       index_.memory() + value_capacity_ * value_size() + dues_.capacity() * sizeof(Due) +
       timers_->size() * sizeof(TimerQueue::Reminder) + unjournaled_.capacity() * sizeof(Slot) +

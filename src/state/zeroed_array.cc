@@ -12,6 +12,8 @@ std::unique_ptr<void, Unmap> map_zeroed(std::size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   madvise(memory, bytes, MADV_HUGEPAGE);
+  // A page that is first read and then written would fault twice.
+  madvise(memory, bytes, MADV_POPULATE_WRITE);
   return {memory, Unmap{bytes}};
 }
 

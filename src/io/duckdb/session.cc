@@ -1,6 +1,7 @@
 #include "io/duckdb/session.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <arrow/type.h>
 
@@ -47,7 +48,9 @@ Session::Session(const std::string& path, const SinkContext& run, File file)
   if (file == File::existing) books_.read(path);
 }
 
-void Session::make_room(std::int64_t rows, const arrow::Schema& fields) {
+void Session::make_room(std::int64_t rows, const arrow::Schema& fields, bool replaces_rows) {
+  fills_row_groups_ |= rows >= kRowGroup;
+  replaces_rows_ |= replaces_rows;
   // What DuckDB cannot evict while a thread fills a row group.
   const std::int64_t per_thread = kLeastMemory + count_columns(fields.fields()) * kMiB;
   if (per_thread > memory_) {
@@ -56,11 +59,22 @@ void Session::make_room(std::int64_t rows, const arrow::Schema& fields) {
   }
   // DuckDB's threads spin while they wait for each other, so it gets none that it cannot keep busy.
   const std::int64_t allowed = std::min(most_threads_, memory_ / per_thread);
-  const std::int64_t threads = std::clamp<std::int64_t>(rows / kRowGroup, 1, allowed);
+  const std::int64_t threads = threads_for(rows, allowed);
   if (threads != threads_) {
     threads_ = threads;
     connection_.run(message("SET threads = {}", threads_));
   }
+}
+
+void Session::commit() {
+  // A large append ends in one short row group, which is not worth compressing its neighbours again
+  // for. Small appends and replaced rows do need DuckDB's tidying.
+  const bool vacuums = !fills_row_groups_ || replaces_rows_;
+  fills_row_groups_ = replaces_rows_ = false;
+  if (vacuums != std::exchange(vacuums_, vacuums)) {
+    connection_.run(vacuums ? "RESET max_vacuum_tasks" : "SET max_vacuum_tasks = 0");
+  }
+  connection_.run("COMMIT");
 }
 
 }  // namespace millrace

@@ -36,9 +36,7 @@ SpoolScan::SpoolScan(const Spool& spool, std::span<const SpooledBatch> batches, 
       batches_(batches),
       schema_(scanned_schema(spool.schema(), numbered_as)),
       bounds_(bounds_of(batches)),
-      table_(
-          schema_, [this] { return start_scan(); },
-          static_cast<int>(std::clamp<std::int64_t>(bounds_.back() / kRowGroup, 1, threads))) {}
+      table_(schema_, [this] { return start_scan(); }, threads_for(bounds_.back(), threads)) {}
 
 sql::BatchTable::Supplier SpoolScan::start_scan() const {
   const auto unclaimed = std::make_shared<std::atomic<std::int64_t>>(0);

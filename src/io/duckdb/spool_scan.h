@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -15,6 +16,11 @@ namespace millrace {
 /// DuckDB's threads each fill row groups of their own. Dealing rows out by the row group leaves one
 /// short group in a commit, not one a thread, for DuckDB to log and later compress a second time.
 inline constexpr std::int64_t kRowGroup = 122'880;
+
+/// How many threads, up to `most`, so many rows can keep busy.
+inline int threads_for(std::int64_t rows, std::int64_t most) {
+  return static_cast<int>(std::clamp<std::int64_t>((rows + kRowGroup / 2) / kRowGroup, 1, most));
+}
 
 /// Spooled batches, as a table that DuckDB can scan on several threads.
 class SpoolScan {

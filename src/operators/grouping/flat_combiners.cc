@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 
 #include <arrow/type.h>
@@ -148,9 +149,13 @@ class Flat final : public FlatCombiner {
 
  private:
   static void update(Word* words, const auto& change) {
-    auto state = load<State>(words);
-    change(state);
-    std::memcpy(words, &state, sizeof state);
+    if constexpr (alignof(State) <= alignof(Word)) {
+      change(*std::start_lifetime_as<State>(words));
+    } else {
+      auto state = load<State>(words);
+      change(state);
+      std::memcpy(words, &state, sizeof state);
+    }
   }
 
   TypePtr result_;

@@ -17,7 +17,7 @@ namespace millrace {
 namespace {
 
 /// Few enough that the keys are still in cache when their rows are handled.
-constexpr std::size_t kLocatedAtOnce = 256;
+constexpr std::size_t kLocatedAtOnce = 128;
 
 struct Plan {
   Shape input;
@@ -68,24 +68,32 @@ class StatefulOperator final : public Operator {
     std::vector<Visit> visits;
     std::vector<Slot> slots = plan_->is_windowed() ? locate_windows(batch, visits, rejections)
                                                    : std::vector<Slot>(rows.size());
-    const Timestamp now = out.now();
+    TimedCells::Scene& scene = cells_.scene;
+    scene = {.moment = {.window = kGlobalWindow}, .expiry = kEndOfTime, .now = out.now()};
     fn_->begin(&batch, out);
     for (std::uint32_t at = 0; at < slots.size(); ++at) {
-      const std::size_t left = std::min(kLocatedAtOnce - at % kLocatedAtOnce, slots.size() - at);
-      if (visits.empty() && at % kLocatedAtOnce == 0) {
-        std::ranges::copy(entries_.locate(*batch.keys, rows.subspan(at, left)), &slots[at]);
+      if (at % kLocatedAtOnce == 0) {
+        entries_.measure_edits();
+        const std::size_t count = std::min(kLocatedAtOnce, slots.size() - at);
+        if (visits.empty()) {
+          std::ranges::copy(entries_.locate(*batch.keys, rows.subspan(at, count)), &slots[at]);
+        }
+        prefetch(std::span(slots).subspan(at, count));
       }
-      prefetch(std::span(slots).subspan(at, left));
-      const auto [index, window] = visits.empty() ? Visit{at, kGlobalWindow} : visits[at];
+      const std::uint32_t index = visits.empty() ? at : visits[at].index;
       const RowId row = rows[index];
       if (!rejections.empty() && rejections.back().row == row) continue;
-      const Moment moment{batch.event_time(row), std::max(batch.watermark(row), emitted_up_to_),
-                          window};
-      cells_.scene = {moment, plan_->expiry(window), now, moment.event_time};
+      // In place, since copying a struct that has just been written waits for each of its stores.
+      if (!visits.empty()) {
+        scene.moment.window = visits[at].window;
+        scene.expiry = plan_->expiry(visits[at].window);
+      }
+      scene.moment.event_time = scene.resumes_at = batch.event_time(row);
+      scene.moment.watermark = std::max(batch.watermark(row), emitted_up_to_);
       // The row's own copy of a key is in cache, and the table's is not.
       cells_.open(visits.empty() ? (*batch.keys)[row].bytes : entries_.key(slots[at]),
                   entries_.get(slots[at]));
-      if (auto failed = fn_->on_element(index, moment, cells_)) {
+      if (auto failed = fn_->on_element(index, scene.moment, cells_)) {
         cells_.roll_back();
         rejections.push_back({row, failed->kind, std::move(failed->reason)});
       } else {
@@ -133,15 +141,15 @@ class StatefulOperator final : public Operator {
 
  private:
   /// An entry is two steps from its slot, and with many keys neither is in cache.
-  void prefetch(std::span<const Slot> coming) const {
-    constexpr std::size_t kAhead = 4;
+  [[gnu::always_inline]] void prefetch(std::span<const Slot> coming) const {
     constexpr std::size_t kUsualItem = 32;
-    if (coming.size() <= 2 * kAhead) return;
-    __builtin_prefetch(&entries_.get(coming[2 * kAhead]));
-    const std::string& entry = entries_.get(coming[kAhead]);
-    for (const std::size_t at :
-         {std::size_t{0}, kUsualItem, entry.size(), entry.size() + kUsualItem}) {
-      __builtin_prefetch(entry.data() + std::min(at, entry.capacity()));
+    for (const Slot slot : coming) __builtin_prefetch(&entries_.get(slot));
+    for (const Slot slot : coming) {
+      const std::string& entry = entries_.get(slot);
+      __builtin_prefetch(entry.data());
+      __builtin_prefetch(entry.data() + entry.size());
+      __builtin_prefetch(entry.data() + std::min(kUsualItem, entry.capacity()));
+      __builtin_prefetch(entry.data() + std::min(entry.size() + kUsualItem, entry.capacity()));
     }
   }
 
