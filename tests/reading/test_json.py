@@ -12,6 +12,8 @@ def test_a_broken_record_is_one_dead_letter_with_its_bytes_and_line(work):
     broken = [
         b'{"id": 1, "name": "cut',
         b'{"id": 1,}',
+        b'{, "id": 1}',
+        b'{"name": "a", "id": 1, "name": "b"{"id": 2}',
         b'{"id": NaN}',
         b'{"id": 01}',
         b"{'id': 1}",
@@ -106,7 +108,7 @@ def random_record(dice):
 
     members = [
         ("n", number()),
-        ("a_name_longer_than_sixteen_bytes", "x" * dice.randrange(40)),
+        ("a_name_that_is_longer_than_thirty_two_bytes", "x" * dice.randrange(40)),
         ("s", text()),
         ("ok", dice.choice([True, False, None])),
         ("items", [{"n": number()} for _ in range(dice.randrange(3))]),
@@ -137,7 +139,7 @@ def test_random_and_damaged_records_agree_with_python(work):
             insert = dice.choices(b'"\\{}[],:0-.e \x00\xff', k=dice.randrange(2))
             line[at : at + dice.choice([0, 1, 1, 999])] = insert
         lines.append(bytes(line))
-    names = ["n", "a_name_longer_than_sixteen_bytes", "s", "ok", "items"]
+    names = ["n", "a_name_that_is_longer_than_thirty_two_bytes", "s", "ok", "items"]
     types = ["INT64", "STRING", "STRING", "BOOL", "ARRAY<STRUCT<n INT64>>"]
     schema = ", ".join(map(":".join, zip(names, types, strict=True)))
     got = read_json(work, b"\n".join(lines), schema=schema)
