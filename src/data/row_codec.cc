@@ -53,13 +53,12 @@ template <class Out>
 [[gnu::noinline]] Out encode_members(const Column& column, std::int64_t at, Out out);
 
 template <class Out>
-[[gnu::always_inline]] inline void encode_value(const Column& column, std::int64_t row, Out& out) {
-  const bool present = !column.is_null(row);
-  put(present, out);
-  if (!present) return;
+[[gnu::always_inline]] inline void encode_present(const Column& column, Kind kind, std::int64_t row,
+                                                  Out& out) {
+  put(true, out);
   const std::int64_t at = column.offset + row;
   const auto copy = [&](std::size_t width) { out.raw({column.values + at * width, width}); };
-  switch (column.kind) {
+  switch (kind) {
     case Kind::integer:
     case Kind::time:
     case Kind::timestamp: return copy(8);
@@ -75,6 +74,24 @@ template <class Out>
       return out.raw({column.values + column.bounds[at], column.values + column.bounds[at + 1]});
     case Kind::record:
     case Kind::list: out = encode_members(column, at, out);
+  }
+}
+
+template <class Out>
+[[gnu::always_inline]] inline void encode_value(const Column& column, std::int64_t row, Out& out) {
+  column.is_null(row) ? put(false, out) : encode_present(column, column.kind, row, out);
+}
+
+/// Calls `loop` with a function that encodes a row of the column. The usual kinds of key get one
+/// that has nothing left to decide.
+[[gnu::always_inline]] inline void with_encoder(const Column& column, const auto& loop) {
+  const bool is_whole = column.validity == nullptr;
+  if (is_whole && (column.kind == Kind::integer || column.kind == Kind::timestamp)) {
+    loop([&](RowId row, auto& out) { encode_present(column, Kind::integer, row, out); });
+  } else if (is_whole && column.kind == Kind::text) {
+    loop([&](RowId row, auto& out) { encode_present(column, Kind::text, row, out); });
+  } else {
+    loop([&](RowId row, auto& out) { encode_value(column, row, out); });
   }
 }
 
@@ -94,7 +111,10 @@ Out encode_members(const Column& column, std::int64_t at, Out out) {
 
 template <class Builder>
 arrow::Status decode_fixed(ByteReader& in, arrow::ArrayBuilder& builder) {
-  return static_cast<Builder&>(builder).Append(in.fixed<typename Builder::value_type>());
+  // Append() checks the same, but through a call.
+  if (builder.length() == builder.capacity()) ARROW_RETURN_NOT_OK(builder.Reserve(1));
+  static_cast<Builder&>(builder).UnsafeAppend(in.fixed<typename Builder::value_type>());
+  return arrow::Status::OK();
 }
 
 arrow::Status decode_value(ByteReader& in, Kind kind, arrow::ArrayBuilder& builder) {
@@ -161,21 +181,32 @@ void RowEncoder::encode(RowId row, std::string& out) const {
   });
 }
 
-void RowEncoder::measure(std::span<const RowId> rows, std::span<std::uint32_t> sizes) const {
+[[gnu::flatten]] void RowEncoder::measure(std::span<const RowId> rows,
+                                          std::span<std::uint32_t> sizes) const {
   for (const Column& column : columns_) {
-    for (const RowId row : rows) {
-      Ruler ruler{sizes[row]};
-      encode_value(column, row, ruler);
-      sizes[row] = ruler.size;
-    }
+    with_encoder(column, [&](const auto& encode_row) {
+      for (const RowId row : rows) {
+        Ruler ruler{sizes[row]};
+        encode_row(row, ruler);
+        sizes[row] = ruler.size;
+      }
+    });
   }
 }
 
-void RowEncoder::encode(std::span<const RowId> rows, std::span<const std::uint32_t> starts,
-                        char* out) const {
-  for (const RowId row : rows) {
-    Cursor cursor{out + starts[row]};
-    for (const Column& column : columns_) encode_value(column, row, cursor);
+[[gnu::flatten]] void RowEncoder::encode(std::span<const RowId> rows,
+                                         std::span<const std::uint32_t> starts, char* out) const {
+  std::vector<Cursor> cursors(rows.size());
+  std::ranges::transform(rows, cursors.begin(),
+                         [=](RowId row) { return Cursor{out + starts[row]}; });
+  for (const Column& column : columns_) {
+    with_encoder(column, [rows, all = cursors.data()](const auto& encode_row) {
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        Cursor cursor = all[i];
+        encode_row(rows[i], cursor);
+        all[i] = cursor;
+      }
+    });
   }
 }
 
@@ -189,7 +220,7 @@ RowDecoder::RowDecoder(SchemaPtr schema) : schema_(std::move(schema)) {
 RowDecoder::RowDecoder(RowDecoder&&) noexcept = default;
 RowDecoder::~RowDecoder() = default;
 
-void RowDecoder::append(ByteReader& in) {
+[[gnu::flatten]] void RowDecoder::append(ByteReader& in) {
   for (std::size_t i = 0; i < builders_.size(); ++i)
     must(decode_value(in, kinds_[i], *builders_[i]));
   ++size_;

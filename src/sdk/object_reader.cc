@@ -214,14 +214,21 @@ class ColumnReader {
   }
 
   void read_optionals(const Binding& binding, const Column& column, const Moves& moves) {
-    std::vector<Move> present;
-    present.reserve(moves.all.size());
-    for (const Move move : moves.all) {
+    // NULLs fall unpredictably, so the two kinds are sorted apart without a branch.
+    std::vector<Move> sorted(moves.all.size());
+    std::size_t present = 0;
+    std::size_t absent = sorted.size();
+    for (const Move& move : moves.all) {
       const bool has_value = !is_null(column, moves, move);
-      void* object = binding.type->resize(move.to + moves.to_offset, has_value);
-      if (has_value) present.push_back({static_cast<char*>(object), move.from, move.index});
+      sorted[present] = sorted[absent - 1] = move;
+      present += std::size_t{has_value};
+      absent -= std::size_t{!has_value};
     }
-    read(binding.children[0], column, {present, 0, moves.from_offset});
+    for (std::size_t i = 0; i < sorted.size(); ++i) {
+      char*& to = sorted[i].to;
+      to = static_cast<char*>(binding.type->resize(to + moves.to_offset, i < present));
+    }
+    read(binding.children[0], column, {std::span(sorted).first(present), 0, moves.from_offset});
   }
 
   /// A NULL list reads as an empty one.

@@ -15,7 +15,7 @@ void make_room(std::string& entry, std::size_t size) {
   constexpr std::size_t kSlack = 64;
   if (size <= entry.capacity() && entry.capacity() <= 4 * (size + kSlack)) return;
   std::string resized;
-  resized.reserve(size + size / 4 + kSlack);
+  resized.reserve(size + size / 3 + kSlack);
   entry.swap(resized.append(entry));
 }
 
@@ -26,7 +26,7 @@ void splice(std::string& entry, std::size_t at, std::size_t size, std::string_vi
     return;
   }
   make_room(entry, entry.size() - size + bytes.size());
-  entry.replace(at, size, bytes);
+  at == entry.size() ? entry.append(bytes) : entry.replace(at, size, bytes);
 }
 
 }  // namespace
@@ -69,6 +69,7 @@ bool Cells::commit(std::string& entry) {
     if (!cell.changed) continue;
     const std::size_t kept = cell.copied ? 0 : cell.stored_tail.size();
     splice(entry, cell.tail_at + kept, cell.stored_tail.size() - kept, cell.working.tail);
+    if (cell.size() == cell.stored_tail.size() && cell.chunks() == cell.stored_chunks) continue;
     head_.clear();
     ByteWriter out(head_);
     out.varint(cell.chunks());

@@ -17,7 +17,7 @@ namespace millrace {
 namespace {
 
 /// Few enough that the keys are still in cache when their rows are handled.
-constexpr std::size_t kLocatedAtOnce = 128;
+constexpr std::size_t kLocatedAtOnce = 64;
 
 struct Plan {
   Shape input;
@@ -78,7 +78,7 @@ class StatefulOperator final : public Operator {
         if (visits.empty()) {
           std::ranges::copy(entries_.locate(*batch.keys, rows.subspan(at, count)), &slots[at]);
         }
-        prefetch(std::span(slots).subspan(at, count));
+        warm(std::span(slots).subspan(at, count));
       }
       const std::uint32_t index = visits.empty() ? at : visits[at].index;
       const RowId row = rows[index];
@@ -140,14 +140,15 @@ class StatefulOperator final : public Operator {
   }
 
  private:
-  /// An entry is two steps from its slot, and with many keys neither is in cache.
-  [[gnu::always_inline]] void prefetch(std::span<const Slot> coming) const {
+  /// An entry is two steps from its slot, and with many keys neither is in cache. These are reads,
+  /// since the processor drops prefetches that come so thick.
+  void warm(std::span<const Slot> coming) const {
     constexpr std::size_t kUsualItem = 32;
     for (const Slot slot : coming) __builtin_prefetch(&entries_.get(slot));
     for (const Slot slot : coming) {
       const std::string& entry = entries_.get(slot);
-      __builtin_prefetch(entry.data());
-      __builtin_prefetch(entry.data() + entry.size());
+      const volatile char* const bytes = entry.data();
+      std::ignore = +bytes[0] + bytes[entry.size()];
       __builtin_prefetch(entry.data() + std::min(kUsualItem, entry.capacity()));
       __builtin_prefetch(entry.data() + std::min(entry.size() + kUsualItem, entry.capacity()));
     }
