@@ -82,7 +82,7 @@ void Job::restore() {
   }
 
   std::vector<Stage> stages = intake_.stages();
-  stages.append_range(steps_->stages());
+  stages.append_range(steps_->stages(folder_));
   stages.push_back({.run = [this](Round& round, int, int) { close_round(round); }});
   flow_.emplace(std::move(stages));
 }
@@ -225,8 +225,11 @@ Snapshot Job::snapshot_of(Round& round) {
       positions_[id] = turn.position;
     }
     for (const Amendment& amendment : turn.amendments) commits_.amend(amendment.epoch);
-    for (Turn::Shard& shard : turn.shards) {
-      std::ranges::move(shard.journals, std::back_inserter(snapshot.journals));
+    for (const Turn::Shard& shard : turn.shards) {
+      for (const ExtendedJournal& extended : shard.journals) {
+        if (extended.journal.size > 0) manifest.journals.push_back(extended.journal);
+        snapshot.to_sync.append_range(extended.to_sync);
+      }
     }
     if (turn.prepared) {
       commits_.prepared(line.step, round.epoch, *turn.prepared);

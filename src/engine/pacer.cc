@@ -18,7 +18,7 @@ std::int64_t recurring_bytes_of(const Round& checkpoint) {
   std::int64_t bytes = 0;
   for (const Turn& turn : checkpoint.turns) {
     for (const Turn::Shard& shard : turn.shards) {
-      for (const auto& [home, update] : shard.journals) bytes += update.recurring_bytes;
+      for (const ExtendedJournal& each : shard.journals) bytes += each.recurring_bytes;
     }
   }
   return bytes;

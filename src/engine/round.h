@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "engine/ledger.h"
+#include "engine/state_folder.h"
 #include "graph/graph.h"
 #include "graph/letter_store.h"
 #include "graph/recording.h"
-#include "state/state_table.h"
 
 namespace millrace {
 
@@ -44,7 +44,7 @@ struct Turn {
     std::vector<std::pair<int, Batch>> inbox;
     Yield yield;
     /// At a checkpoint, one for each of the shard's tables.
-    std::vector<std::pair<const TableHome*, JournalUpdate>> journals;
+    std::vector<ExtendedJournal> journals;
     std::chrono::nanoseconds busy{};
     Timestamp next_due = kNever;
   };

@@ -7,11 +7,12 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "host/status.h"
+#include "state/state_store.h"
 
 namespace millrace {
 namespace {
 
-/// Comes before each checkpoint's records in a journal.
+/// Comes before each piece of records in a journal.
 struct SegmentHeader {
   std::int64_t size;
   std::uint64_t checksum;
@@ -83,33 +84,38 @@ void StateFolder::overlay(const Manifest& manifest) {
   last_ = manifest;
 }
 
-void StateFolder::append(Manifest::Journal& journal, std::string_view records) {
-  const std::string path = journal_path(journal);
-  const bool is_new = journal.size == 0;
-  if (is_new) disk_.make_folder(folder_of(path));
-  const SegmentHeader header{std::ssize(records), hash_bytes(records)};
-  const auto file = is_new ? disk_.create(path) : disk_.append(path);
-  must(file->Write(&header, sizeof header));
-  must(file->Write(records));
-  must(file->Close());
-  disk_.sync(path);
-  if (is_new) disk_.sync(folder_of(path));
-  journal.size += static_cast<std::int64_t>(sizeof header) + header.size;
+ExtendedJournal StateFolder::extend_journal(StateTable& table, Epoch epoch) const {
+  const TableHome& home = table.home();
+  const auto number = std::ranges::find(home.store->tables, &table) - home.store->tables.begin();
+  const Manifest::Journal fresh{home.name, home.groups.first, home.groups.last,
+                                message("{}-{}", epoch, number)};
+  const auto earlier = std::ranges::find_if(last_.journals, [&](const Manifest::Journal& each) {
+    return each.table == fresh.table && each.first_group == fresh.first_group;
+  });
+  ExtendedJournal extended{earlier == last_.journals.end() ? fresh : *earlier};
+  Manifest::Journal& journal = extended.journal;
+  std::shared_ptr<arrow::io::OutputStream> file;
+  extended.recurring_bytes = table.checkpoint([&](const JournalUpdate& update) {
+    if (update.restarts) journal = fresh;
+    if (update.records.empty()) return;
+    if (!file) {
+      const std::string& path = extended.to_sync.emplace_back(journal_path(journal));
+      const bool is_new = journal.size == 0;
+      if (is_new) disk_.make_folder(folder_of(path));
+      file = is_new ? disk_.create(path) : disk_.append(path);
+      if (is_new) extended.to_sync.push_back(folder_of(path));
+    }
+    const SegmentHeader header{std::ssize(update.records), hash_bytes(update.records)};
+    must(file->Write(&header, sizeof header));
+    must(file->Write(update.records));
+    journal.size += static_cast<std::int64_t>(sizeof header) + header.size;
+  });
+  if (file) must(file->Close());
+  return extended;
 }
 
 void StateFolder::write(Snapshot snapshot) {
   Manifest& manifest = snapshot.manifest;
-  for (auto& [home, update] : snapshot.journals) {
-    Manifest::Journal journal{home->name, home->groups.first, home->groups.last,
-                              message("{}-{}", manifest.epoch, manifest.journals.size())};
-    for (const Manifest::Journal& earlier : last_.journals) {
-      const bool same =
-          earlier.table == journal.table && earlier.first_group == journal.first_group;
-      if (same && !update.restarts) journal = earlier;
-    }
-    if (!update.records.empty()) append(journal, std::exchange(update.records, {}));
-    if (journal.size > 0) manifest.journals.push_back(std::move(journal));
-  }
   for (const std::string& path : snapshot.to_sync) disk_.sync(path);
   disk_.replace(manifest_path(), encode_manifest(manifest));
   last_ = std::move(manifest);

@@ -12,10 +12,16 @@ namespace millrace {
 
 /// What a checkpoint round gathered, on its way to disk.
 struct Snapshot {
-  /// Complete but for its journals.
   Manifest manifest;
-  std::vector<std::pair<const TableHome*, JournalUpdate>> journals;
   std::vector<std::string> to_sync;
+};
+
+/// A table's journal, with a checkpoint's changes written to it but not yet durable.
+struct ExtendedJournal {
+  Manifest::Journal journal;
+  std::vector<std::string> to_sync;
+  /// See StateTable::checkpoint().
+  std::int64_t recurring_bytes = 0;
 };
 
 /// The files of a job's checkpoints, and the order in which they become durable.
@@ -30,6 +36,8 @@ class StateFolder {
   void adopt(const Manifest& manifest);
   /// Begins a new run that leaves the stored one whole until its own first checkpoint.
   void overlay(const Manifest& manifest);
+  /// Several threads may call it at once, each with a table of its own, between calls to write().
+  ExtendedJournal extend_journal(StateTable& table, Epoch epoch) const;
   /// Once this returns, a restart resumes from the snapshot.
   void write(Snapshot snapshot);
   /// Rewrites the last checkpoint to say what has been committed since.
@@ -41,7 +49,6 @@ class StateFolder {
  private:
   std::string manifest_path() const { return path_ + "/checkpoint"; }
   std::string journal_path(const Manifest::Journal& journal) const;
-  void append(Manifest::Journal& journal, std::string_view records);
   void remove_all_but(const std::string& folder, const std::vector<std::string>& kept);
   void remove_unused();
 

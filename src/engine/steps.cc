@@ -19,14 +19,21 @@ void route(const Batch& batch, int input, std::vector<Turn::Shard>& shards) {
     shards[0].inbox.emplace_back(input, batch);
     return;
   }
-  std::vector<Rows> rows(count);
-  for (Rows& share : rows) share.reserve(batch.size() / count * 5 / 4);
-  for (const RowId row : batch.rows()) {
-    rows[KeyGroups::shard_of((*batch.keys)[row].group(), count)].push_back(row);
-  }
+  const std::span<const RowId> rows = batch.rows();
+  std::vector<std::uint16_t> owners(rows.size());
+  std::ranges::transform(rows, owners.begin(), [&](RowId row) {
+    return KeyGroups::shard_of((*batch.keys)[row].group(), count);
+  });
+  // A pass for each shard needs no branch, and beats appending to one vector or another.
+  Rows share(rows.size() + 1);
   for (int shard = 0; shard < count; ++shard) {
-    if (rows[shard].empty()) continue;
-    shards[shard].inbox.emplace_back(input, batch.select(std::move(rows[shard])));
+    RowId* end = share.data();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      *end = rows[i];
+      end += owners[i] == shard ? 1 : 0;
+    }
+    if (end != share.data())
+      shards[shard].inbox.emplace_back(input, batch.select({share.data(), end}));
   }
 }
 
@@ -102,7 +109,7 @@ void Steps::add_shard(StepId id, StateStore& store, KeyGroups groups) {
       {std::move(op), {store.tables.begin() + earlier_tables, store.tables.end()}});
 }
 
-std::vector<Stage> Steps::stages() {
+std::vector<Stage> Steps::stages(const StateFolder& folder) {
   std::vector<Stage> stages;
   const int deepest =
       std::ranges::max_element(instances_, {}, &Instances::output_depth)->output_depth;
@@ -118,7 +125,10 @@ std::vector<Stage> Steps::stages() {
       }
       for (int shard = 0; instances_[id].depth == depth && shard < std::ssize(shards(id));
            ++shard) {
-        parts.emplace_back([this, id, shard](Round& round) { run_shard(round, id, shard); });
+        parts.emplace_back([this, id, shard, &folder](Round& round) {
+          round.purpose == Round::Purpose::checkpoint ? save_shard(round, id, shard, folder)
+                                                      : run_shard(round, id, shard);
+        });
       }
     }
     stages.push_back({.parts = static_cast<int>(parts.size()),
@@ -185,15 +195,8 @@ void Steps::run_shard(Round& round, StepId id, int number) {
   Shard& shard = shards(id)[number];
   Turn::Shard& turn = round.turns[id].shards[number];
   const Stopwatch stopwatch(turn.busy);
-  const bool outlasts = round.turns[id].outlasts;
-  if (round.after_end && !outlasts) {
+  if (round.after_end && !round.turns[id].outlasts) {
     turn.yield.progress = {kEndOfTime};
-    return;
-  }
-  if (round.purpose == Round::Purpose::checkpoint) {
-    if (round.is_final && !outlasts) return;
-    for (StateTable* table : shard.tables)
-      turn.journals.emplace_back(&table->home(), table->checkpoint());
     return;
   }
   StepOutput out(graph_.steps()[id], turn.yield, round.now);
@@ -203,6 +206,15 @@ void Steps::run_shard(Round& round, StepId id, int number) {
   for (StateTable* table : shard.tables) {
     table->maintain(round.now);
     turn.next_due = std::min(turn.next_due, table->next_due(Domain::event_time));
+  }
+}
+
+void Steps::save_shard(Round& round, StepId id, int number, const StateFolder& folder) {
+  Turn::Shard& turn = round.turns[id].shards[number];
+  const Stopwatch stopwatch(turn.busy);
+  if ((round.is_final || round.after_end) && !round.turns[id].outlasts) return;
+  for (StateTable* table : shards(id)[number].tables) {
+    turn.journals.push_back(folder.extend_journal(*table, round.epoch));
   }
 }
 

@@ -31,7 +31,8 @@ class Steps {
   void divide(StepId step, int shards) { instances_[step].divided_among = shards; }
   void add_shard(StepId id, StateStore& store, KeyGroups groups);
 
-  std::vector<Stage> stages();
+  /// A checkpoint's round writes the journals in `folder`.
+  std::vector<Stage> stages(const StateFolder& folder);
   /// Empty unless the step is keyed.
   std::vector<Shard>& shards(StepId step) { return instances_[step].shards; }
 
@@ -56,6 +57,7 @@ class Steps {
   };
 
   void run_stateless(Round& round, int depth, int worker);
+  void save_shard(Round& round, StepId id, int number, const StateFolder& folder);
 
   const Graph& graph_;
   /// Null unless the run is one.

@@ -16,12 +16,7 @@ constexpr std::int64_t kPieceBytes = 256 * kKiB;
 }  // namespace
 
 void GroupJournal::catch_up() {
-  const JournalUpdate update = table_->checkpoint();
-  if (update.restarts) {
-    size_ = 0;
-    extents_ = {};
-  }
-  const auto file = update.restarts ? local_disk().create(path_) : local_disk().append(path_);
+  std::shared_ptr<arrow::io::OutputStream> file;
   std::array<std::string, kKeyGroups> unwritten;
   const auto write = [&](int group) {
     std::string& records = unwritten[group];
@@ -31,13 +26,20 @@ void GroupJournal::catch_up() {
     size_ += std::ssize(records);
     records.clear();
   };
-  for (ByteReader in(update.records); !in.done();) {
-    const char* start = in.rest().data();
-    const int group = Key{in.text()}.group();
-    const std::string_view entry = in.text();
-    unwritten[group].append(start, entry.data() + entry.size());
-    if (std::ssize(unwritten[group]) >= kPieceBytes / 4) write(group);
-  }
+  table_->checkpoint([&](const JournalUpdate& update) {
+    if (update.restarts) {
+      size_ = 0;
+      extents_ = {};
+    }
+    if (!file) file = update.restarts ? local_disk().create(path_) : local_disk().append(path_);
+    for (ByteReader in(update.records); !in.done();) {
+      const char* start = in.rest().data();
+      const int group = Key{in.text()}.group();
+      const std::string_view entry = in.text();
+      unwritten[group].append(start, entry.data() + entry.size());
+      if (std::ssize(unwritten[group]) >= kPieceBytes / 4) write(group);
+    }
+  });
   for (int group = 0; group < kKeyGroups; ++group) write(group);
   must(file->Close());
 }

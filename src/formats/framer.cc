@@ -20,6 +20,8 @@ class LineFramer : public Framer {
 
   std::int64_t split(std::string_view bytes, std::int64_t line,
                      std::vector<Origin::Record>& records) const override {
+    constexpr std::size_t kShortLine = 100;
+    records.reserve(records.size() + bytes.size() / kShortLine);
     while (!bytes.empty()) {
       const std::string_view whole =
           bytes.substr(0, std::min(bytes.find(line_end_), bytes.size()) + 1);

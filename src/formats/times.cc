@@ -104,8 +104,10 @@ Duration take_fraction(Scanner& in) {
   in.skip(1);
   const std::string_view digits = in.take_while(is_digit);
   int micros = 0;
+#pragma GCC unroll 6
   for (std::size_t place = 0; place < 6; ++place) {
-    micros = micros * 10 + (place < digits.size() ? digits[place] - '0' : 0);
+    constexpr std::array kWorth{100'000, 10'000, 1000, 100, 10, 1};
+    if (place < digits.size()) micros += (digits[place] - '0') * kWorth[place];
   }
   return Duration(micros);
 }

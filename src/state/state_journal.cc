@@ -9,7 +9,7 @@
 
 namespace millrace {
 
-void StateTable::journal(Slot slot) {
+[[gnu::flatten]] void StateTable::journal(Slot slot) {
   std::uint8_t& flags = index_[slot].flags;
   const bool worth_a_record = (flags & (kPresent | kInJournal | kOnDisk)) != 0;
   flags &= ~(kUnjournaled | kInJournal);
@@ -36,18 +36,29 @@ void StateTable::restart_journal() {
   }
 }
 
-JournalUpdate StateTable::checkpoint() {
+std::int64_t StateTable::checkpoint(const std::function<void(const JournalUpdate&)>& write) {
+  constexpr std::int64_t kUsualRecord = 128;
+  const std::int64_t stride = home_.store->limits.stride;
   const std::int64_t records = journal_records_ + std::ssize(unjournaled_);
-  if (records > std::int64_t{3} * unsaved_ + home_.store->limits.stride) restart_journal();
-  // Generously, since pages that stay untouched cost nothing, and growing would copy it all.
-  const std::size_t usual_record = 2 * reported_memory_ / std::max<Slot>(index_.size(), 1);
-  update_.records.reserve(update_.records.size() + usual_record * unjournaled_.size());
-  const auto changed = std::ssize(unjournaled_);
-  for (const Slot slot : std::exchange(unjournaled_, {})) journal(slot);
-  journal_bytes_ += std::ssize(update_.records);
-  const std::int64_t lookups = std::max(std::exchange(lookups_, 0), changed) + 1;
-  update_.recurring_bytes = std::ssize(update_.records) * (100 - 100 * changed / lookups) / 100;
-  return std::exchange(update_, {});
+  if (records > std::int64_t{3} * unsaved_ + stride) restart_journal();
+  const std::int64_t earlier_bytes = journal_bytes_;
+  const auto hand_over = [&] {
+    write(update_);
+    journal_bytes_ += std::ssize(update_.records);
+    update_.restarts = false;
+    update_.records.clear();
+  };
+  const std::vector<Slot> changed = std::exchange(unjournaled_, {});
+  for (const Slot slot : changed) {
+    journal(slot);
+    // Small enough to be written from the cache, and never a second copy of the state.
+    if (std::ssize(update_.records) >= kUsualRecord * stride) hand_over();
+  }
+  hand_over();
+  update_.records.shrink_to_fit();
+
+  const std::int64_t lookups = std::max(std::exchange(lookups_, 0), std::ssize(changed)) + 1;
+  return (journal_bytes_ - earlier_bytes) * (100 - 100 * std::ssize(changed) / lookups) / 100;
 }
 
 // The table's first checkpoint restarts the journal with all of these, under this run's shards.

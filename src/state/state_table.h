@@ -29,14 +29,12 @@ struct TableHome {
   KeyGroups groups;
 };
 
-/// What a table adds to a checkpoint.
+/// A piece of what a table adds to a checkpoint.
 struct JournalUpdate {
-  /// The table's earlier journal is void: `records` and the disk tier hold everything.
+  /// The table's earlier journal is void: the pieces from here on and the disk tier hold
+  /// everything.
   bool restarts = false;
   std::string records;
-  /// About how many of those bytes are for keys that keep coming back, and so will be written
-  /// again.
-  std::int64_t recurring_bytes = 0;
 };
 
 /// The untyped part of a StateMap: which keys are in memory, what is unsaved, and what is due.
@@ -78,8 +76,9 @@ class StateTable {
   const TableHome& home() const { return home_; }
   /// Frees what was erased, and moves idle entries, or the coldest under pressure, to disk.
   void maintain(Timestamp now);
-  /// The changes since the last call.
-  JournalUpdate checkpoint();
+  /// Hands over the changes since the last call, in one piece or more. Returns about how many of
+  /// their bytes are for keys that keep coming back, and so will be written again.
+  std::int64_t checkpoint(const std::function<void(const JournalUpdate&)>& write);
   /// Applies journal records, skipping those of other shards.
   void replay(std::string_view records);
 

@@ -85,9 +85,7 @@ void StateTable::measure() {
       index_.memory() + value_capacity_ * value_size() + dues_.capacity() * sizeof(Due) +
       timers_->size() * sizeof(TimerQueue::Reminder) + unjournaled_.capacity() * sizeof(Slot) +
       cold_->unsaved_reminders() * kReminderBytes;
-  // The next checkpoint will hold a copy of what has changed, until that is written.
-  const std::int64_t copy = heap_bytes_ / std::max<Slot>(present_, 1) * std::ssize(unjournaled_);
-  const std::int64_t memory = heap_bytes_ + copy + static_cast<std::int64_t>(arrays);
+  const std::int64_t memory = heap_bytes_ + static_cast<std::int64_t>(arrays);
   home_.store->entry_memory += memory - std::exchange(reported_memory_, memory);
 }
 

@@ -16,8 +16,8 @@ Duration gap_after(std::int64_t bytes, bool may_stretch, bool catches_up = false
   pacer.start(1, false, Timestamp{});
   const Timestamp first{1s};
   Round checkpoint = pacer.next(first, true, true).value();
-  checkpoint.turns.emplace_back().shards.emplace_back().journals.emplace_back(
-      nullptr, JournalUpdate{.recurring_bytes = bytes});
+  checkpoint.turns.emplace_back().shards.emplace_back().journals.push_back(
+      {.recurring_bytes = bytes});
   pacer.retired(checkpoint);
   pacer.checkpoint_written();
 
