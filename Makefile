@@ -39,9 +39,11 @@ test: build
 
 # Times Millrace beside its peers, which it installs in the cache. PARTS="nexmark sdk" does less.
 REPEATS ?= 3
+SWEEP_SCALE ?= 0.25
 bench: TARGET = benchmarks
 bench: build $(MILLRACE_PEER_CLASSES)
-	@MILLRACE_BIN=$(abspath $(BUILD))/bin python bench/compare.py $(BUILD)/results $(PARTS) --repeats $(REPEATS)
+	@MILLRACE_BIN=$(abspath $(BUILD))/bin python bench/compare.py $(BUILD)/results $(PARTS) \
+		--repeats $(REPEATS) --sweep-scale $(SWEEP_SCALE)
 
 # Runs the YAML tests and examples of the apache-beam package, which it installs in the cache.
 conformance: TARGET = millrace

@@ -11,4 +11,4 @@ target_link_libraries(bench-deliveries PRIVATE millrace::sdk)
 # What `make bench` runs.
 add_custom_target(benchmarks)
 add_dependencies(benchmarks
-  millrace example-orders example-nexmark example-nexmark-events bench-deliveries)
+  millrace example-orders example-nexmark example-nexmark-events bench-deliveries bench-sweep)

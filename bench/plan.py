@@ -18,6 +18,11 @@ class Entry(NamedTuple):
     def key(self) -> tuple[str, int, str]:
         return self.workload.name, self.events, self.contender.name
 
+    def runs_in(self, turn: int) -> bool:
+        """At full size, Flink with RocksDB takes as long as all the rest, so it skips two turns in three."""
+        is_slow = self.contender is FLINK_ROCKSDB and self.events == self.workload.events
+        return not is_slow or turn % 3 == 0
+
 
 def entries(workloads: list[Workload], *contenders: Contender, scale: int = 1) -> list[Entry]:
     return [Entry(each, each.events // scale, one) for each in workloads for one in contenders]
@@ -33,10 +38,16 @@ PARTS = {
 }
 
 
-def heats(parts: list[str]) -> list[list[Entry]]:
-    """The entries of these parts, once each, grouped by the input that they share."""
+def schedule(parts: list[str], repeats: int) -> list[Entry]:
+    """The runs of these parts. Those that share an input take turns."""
     by_input: dict[tuple[str, int], dict[tuple[str, int, str], Entry]] = {}
     for part in parts:
-        for entry in PARTS[part]:
+        for entry in PARTS.get(part, []):
             by_input.setdefault((entry.workload.generator, entry.events), {})[entry.key] = entry
-    return [list(heat.values()) for heat in by_input.values()]
+    return [
+        entry
+        for rivals in by_input.values()
+        for turn in range(repeats)
+        for entry in rivals.values()
+        if entry.runs_in(turn)
+    ]

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from chart import bar_chart
 from contenders import DUCKDB, FLINK, FLINK_ROCKSDB, MILLRACE
@@ -47,7 +46,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def cell(results: Results, entry: Entry) -> str:
     if cost := results.median(*entry.key):
-        return figures(cost)
+        return figures(cost) + " (one run)" * (len(results.of(*entry.key)) == 1)
     return "**Failed**" if results.of(*entry.key) else "Not run"
 
 
@@ -81,16 +80,18 @@ def target_row(target: Target) -> list[str]:
 
 
 def markdown(results: Results) -> str:
-    counts = sorted({len(results.of(*run.entry)) for run in results.runs})
+    repeats = max((len(results.of(*run.entry)) for run in results.runs), default=0)
     sittings = "; ".join(sorted({run.sitting for run in results.runs}))
     blocks = [
         f"Wall time, CPU time and peak memory of whole processes, with every answer checked. "
-        f"Runs behind each median: {' or '.join(map(str, counts))}. Measured on {sittings}."
+        f"They are medians of {repeats}. Measured on {sittings}."
     ]
     for part, heading in HEADINGS.items():
-        if any(results.of(*entry.key) for entry in PARTS[part][1:]):
+        if results.of(*PARTS[part][-1].key):
             body = nexmark_table(results) if part == "nexmark" else part_table(results, PARTS[part])
             blocks += [f"### {heading}", body]
+    if results.sweep_table.exists():
+        blocks += ["### The sweep", results.sweep_table.read_text().strip()]
     rows = map(target_row, targets(results))
     blocks += ["### Targets", table(["Target", "On", "Aim", "Found", ""], rows)]
     return "\n\n".join(blocks) + "\n"
@@ -110,8 +111,9 @@ def chart(results: Results) -> str:
     return bar_chart(caption, {title: each for title, each in bars.items() if each}, "Millrace")
 
 
-def save(results: Results, folder: Path) -> str:
+def save(results: Results) -> str:
     """Returns the Markdown."""
+    folder = results.folder
     verdicts = [each._asdict() | {"verdict": each.verdict} for each in targets(results)]
     (folder / "targets.json").write_text(json.dumps(verdicts, indent=1) + "\n")
     (folder / "chart.svg").write_text(chart(results))

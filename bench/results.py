@@ -1,4 +1,4 @@
-"""The runs that `make bench` has made, kept in one JSON file."""
+"""The runs that `make bench` has made, kept in a folder."""
 
 import json
 import statistics
@@ -25,8 +25,12 @@ class Run:
 
 
 class Results:
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.sweep_figures = folder / "sweep.json"
+        self.sweep_table = folder / "sweep.md"
+        self.file = file = folder / "runs.json"
         self.runs = [
             Run(**run | {"cost": run["cost"] and Cost(**run["cost"])})
             for run in (json.loads(file.read_text()) if file.exists() else [])

@@ -1,5 +1,6 @@
 """What Millrace aims for, and how the runs compare."""
 
+import json
 import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -50,6 +51,15 @@ def memory_ratio(over: Cost | None, under: Cost | None) -> float | None:
     return over.peak_rss_mib / under.peak_rss_mib if over and under else None
 
 
+def worst_of_sweep(results: Results, ratio: str) -> tuple[str, float | None]:
+    """The cell in which one of its ratios is highest, and that ratio."""
+    if not results.sweep_figures.exists():
+        return "The sweep", None
+    cells = json.loads(results.sweep_figures.read_text())
+    worst = max(cells, key=lambda cell: cell[ratio] or 0)
+    return f"The sweep's worst cell, `{worst['name']}`", worst[ratio]
+
+
 def targets(results: Results) -> Iterator[Target]:
     def speed(peer: Contender, workload: Workload, aim: float, events: int = 0) -> Target:
         theirs, ours = (median(results, workload, each, events) for each in (peer, MILLRACE))
@@ -74,4 +84,9 @@ def targets(results: Results) -> Iterator[Target]:
         gain = time_ratio(median(results, each, ONE_THREAD), median(results, each, MILLRACE))
         yield Target("Speed of two threads against one", f"`{each.name}`", 1.8, gain)
     sdk, yaml = (median(results, each, MILLRACE) for each in (DELIVERIES_IN_SDK, DELIVERIES))
-    yield Target("The SDK's time against YAML's", "`deliveries`", 1.25, time_ratio(sdk, yaml), True)
+    in_sdk = "The SDK's time against YAML's"
+    yield Target(in_sdk, "`deliveries`", 1.25, time_ratio(sdk, yaml), at_most=True)
+    cell, worst = worst_of_sweep(results, "sdk_against_yaml")
+    yield Target(in_sdk, cell, 1.25, worst, at_most=True)
+    cell, worst = worst_of_sweep(results, "cpu_against_plain")
+    yield Target("CPU time a byte against the plain job's", cell, 3, worst, at_most=True)
