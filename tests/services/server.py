@@ -61,7 +61,7 @@ class Tool:
 
     @classmethod
     def install(cls):
-        """Returns its environment's folder. Several processes may call this at once."""
+        """Returns the folder that holds it. Several processes may call this at once."""
         recipe = [*cls.packages, inspect.getsource(cls.build)]
         recipe += [Path(source).read_text() for source in cls.sources]
         prefix = CACHE / f"{cls.name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
@@ -70,8 +70,10 @@ class Tool:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not (prefix / ".complete").exists():
                 shutil.rmtree(prefix, ignore_errors=True)
-                channel = ("--override-channels", "--channel", "conda-forge")
-                run(installer(), "create", "--yes", "--prefix", prefix, *channel, *cls.packages)
+                if cls.packages:
+                    channel = ("--override-channels", "--channel", "conda-forge")
+                    run(installer(), "create", "--yes", "--prefix", prefix, *channel, *cls.packages)
+                prefix.mkdir(exist_ok=True)
                 cls.build(prefix)
                 (prefix / ".complete").touch()
         return prefix
