@@ -1,5 +1,5 @@
-# Makes the library millrace_NAME from the current folder. USES lists the folders that it may
-# include, and LINKS the outside libraries.
+# Makes the library millrace_NAME from the current folder. USES lists the folders that it links, and
+# LINKS the outside libraries. docs/architecture.md says which folders it may include.
 function(millrace_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LINKS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
@@ -35,6 +35,23 @@ function(millrace_connector name)
   set(stays "$<NOT:$<BOOL:$<TARGET_PROPERTY:BUILD_WITH_INSTALL_RPATH>>>")
   target_link_options(millrace_${name} INTERFACE
     "$<${stays}:LINKER:-rpath,${PROJECT_BINARY_DIR}/lib>" LINKER:--disable-new-dtags)
+endfunction()
+
+# Builds the files below `folder` that match `pattern` into `target`, and defines the function
+# `EmbeddedFolder NAMESPACE::NAME()` that gives them: see src/base/embedded.h.
+function(millrace_embed target namespace name folder pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/${pattern})
+  set(arrays "")
+  set(entries "")
+  foreach(file IN LISTS files)
+    string(MAKE_C_IDENTIFIER ${file} array)
+    string(APPEND arrays "constexpr unsigned char ${array}[] = {\n#embed \"${folder}/${file}\"\n};\n")
+    string(APPEND entries "      {\"${file}\", as_text(${array})},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.cc.in ${source} @ONLY)
+  target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # Makes the GoogleTest program test-NAME from the .cc files directly in the current folder.

@@ -1,13 +1,12 @@
 #include "cli/attendant.h"
 
 #include <atomic>
-#include <condition_variable>
 #include <csignal>
-#include <mutex>
 
 #include "cli/status_text.h"
 #include "host/clock.h"
 #include "host/log.h"
+#include "host/pause.h"
 
 namespace millrace {
 namespace {
@@ -22,12 +21,9 @@ void handle_stop_signals(void (*handler)(int)) {
 }
 
 void attend(const std::stop_token& ending, Runner& runner) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any alarm;
   Timestamp drawn_at = system_time();
   std::int64_t read_by_then = 0;
-  while (!alarm.wait_for(lock, ending, kGlance, [&] { return ending.stop_requested(); })) {
+  while (pause_for(kGlance, ending)) {
     if (signalled.exchange(false)) {
       // Not in the handler, since `timeout` and the like send one signal twice.
       handle_stop_signals(SIG_DFL);

@@ -42,6 +42,8 @@ class Arguments {
 
   bool has(const std::string& name) const { return values_.contains(name); }
   const std::string& text(const std::string& name) const { return values_.at(name).back(); }
+  /// Empty if it was not given.
+  std::string text_if_any(const std::string& name) const { return has(name) ? text(name) : ""; }
   std::vector<std::string> texts(const std::string& name) const;
   std::optional<std::int64_t> integer(const std::string& name, std::int64_t least,
                                       std::int64_t most) const;

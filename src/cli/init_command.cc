@@ -5,7 +5,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "cli/print.h"
 #include "cli/status_text.h"
 #include "cli/text_table.h"
@@ -40,7 +40,7 @@ void tell_of(const Findings& findings) {
                              count_of(sample.failures, "bad record"), sample.first_failure)));
   }
   bool doubts_header = header_recurs_as_value(sample);
-  for (const std::string& near_miss : near_misses_in(sample)) {
+  for (const std::string& near_miss : sample.near_misses) {
     // The readers name the pipeline's option, which would keep the record's values as names.
     const bool is_of_header = near_miss.ends_with("`header: false`.");
     doubts_header |= is_of_header;
@@ -65,7 +65,7 @@ std::string next_commands(const std::string& path, const FirstPipeline& pipeline
 
 Findings findings_in(const Arguments& arguments) try {
   return {arguments.text("SAMPLE"),
-          {.encoding = arguments.has("--encoding") ? arguments.text("--encoding") : "",
+          {.encoding = arguments.text_if_any("--encoding"),
            .csv = {.header = !arguments.has("--no-header")}}};
 } catch (const PipelineError& error) {
   // The readers name the pipeline's option, and there is no pipeline yet.

@@ -1,7 +1,7 @@
 #include "cli/job_socket.h"
 
 #include "base/units.h"
-#include "cli/run_job.h"
+#include "cli/ready_job.h"
 #include "cli/status_json.h"
 #include "cli/status_text.h"
 #include "host/answer_spool.h"

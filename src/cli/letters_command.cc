@@ -11,9 +11,9 @@
 #include "cli/letters_text.h"
 #include "cli/memory_watch.h"
 #include "cli/print.h"
+#include "cli/ready_job.h"
 #include "cli/retry_desk.h"
 #include "cli/run_flags.h"
-#include "cli/run_job.h"
 #include "cli/status_text.h"
 #include "engine/local_runner.h"
 #include "flink/whereabouts.h"
@@ -27,13 +27,10 @@ namespace {
 constexpr std::int64_t kLargestEdits = 256 * kMiB;
 
 LetterFilter filter_of(const Arguments& arguments) {
-  const auto text = [&](const char* flag) {
-    return arguments.has(flag) ? arguments.text(flag) : "";
-  };
-  if (arguments.has("--kind")) {
-    std::ignore = arguments.choice("--kind");
-  }
-  return {text("--step"), text("--kind"), text("--reason"), text("--contains")};
+  return {.step = arguments.text_if_any("--step"),
+          .kind = arguments.has("--kind") ? arguments.choice("--kind") : "",
+          .reason = arguments.text_if_any("--reason"),
+          .contains = arguments.text_if_any("--contains")};
 }
 
 /// A step that the pipeline has lost may still have letters, so a wrong name is no refusal.

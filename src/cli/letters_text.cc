@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/characters.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/status_text.h"
@@ -15,11 +16,7 @@ constexpr std::size_t kSampleBytes = 240;
 
 std::string sample_text(const Letter& letter, const std::string& group_reason) {
   std::string record = letter.raw.value_or(letter.element.value_or(""));
-  if (record.size() > kSampleBytes) {
-    std::size_t end = kSampleBytes;
-    while (end > 0 && (record[end] & 0xC0) == 0x80) --end;
-    record = record.substr(0, end) + "…";
-  }
+  if (record.size() > kSampleBytes) record = message("{}…", first_bytes(record, kSampleBytes));
   const std::string place =
       letter.source ? message("{}:{}  ", *letter.source, letter.position.value_or(0)) : "";
   return message(

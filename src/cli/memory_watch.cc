@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 
 #include <arrow/util/io_util.h>
 #include <mimalloc.h>
 
 #include "base/units.h"
 #include "cli/huge_pages.h"
+#include "host/pause.h"
 
 namespace millrace {
 namespace {
@@ -48,15 +47,12 @@ class HugePageAllowance {
 void watch_memory(const std::stop_token& ending, std::int64_t budget) {
   const long usual_delay = mi_option_get(mi_option_purge_delay);
   const std::int64_t program = arrow::internal::GetCurrentRSS();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any alarm;
   HugePageAllowance huge_pages(budget);
   // What was kept before then gets spread over part-filled pages and stays, which a small budget
   // has no room for.
   const std::int64_t near = std::min(budget / 10 * 6, budget - 224 * kMiB);
   bool was_near = false;
-  while (!alarm.wait_for(lock, ending, kMeasuringPause, [&] { return ending.stop_requested(); })) {
+  while (pause_for(kMeasuringPause, ending)) {
     const std::int64_t used = arrow::internal::GetCurrentRSS() - program;
     huge_pages.adapt(used);
     // Far apart, since state that spills falls by half at each eviction and soon climbs back.

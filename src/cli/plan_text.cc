@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/status_text.h"
+#include "graph/step_facts.h"
 #include "model/windowing_rules.h"
 
 namespace millrace {
@@ -17,11 +18,8 @@ std::string fact(std::string_view label, std::string_view text) {
 
 std::string inputs_of(const Graph& graph, const Step& step) {
   std::vector<std::string> names;
-  for (const Stream input : step.inputs) {
-    const Step& from = graph.steps()[input.step];
-    const std::string& port = from.outputs[input.port].name;
-    names.push_back(port.empty() ? from.name : message("{}.{}", from.name, port));
-  }
+  names.reserve(step.inputs.size());
+  for (const Stream input : step.inputs) names.push_back(stream_name(graph, input));
   return join(names);
 }
 

@@ -5,7 +5,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "cli/memory_watch.h"
 #include "cli/print.h"
 #include "cli/row_table.h"
@@ -22,9 +22,7 @@ constexpr std::int64_t kMostRowsPreviewed = 10'000;
 std::string shortened(std::string cell) {
   constexpr std::size_t kLongestCell = 76;
   if (cell.size() <= kLongestCell) return cell;
-  std::size_t end = kLongestCell - 3;
-  while (end > 0 && continues_character(cell[end])) --end;
-  return cell.substr(0, end) + "...";
+  return message("{}...", first_bytes(cell, kLongestCell - 3));
 }
 
 bool is_in_windows(const Batch& batch) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/run_job.h"
+#include "cli/ready_job.h"
 
 namespace millrace {
 

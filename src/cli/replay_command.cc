@@ -11,6 +11,7 @@
 #include "engine/local_runner.h"
 #include "flink/whereabouts.h"
 #include "formats/times.h"
+#include "graph/step_facts.h"
 #include "host/log.h"
 #include "io/archive/archive.h"
 #include "replay/leftovers.h"
@@ -56,7 +57,7 @@ void print_differences(const Graph& graph, const Manifest& unwritten) {
 
 Exit replay(const JobDefinition& definition, const Arguments& arguments) {
   RebuildOptions options = rebuild_options_of(arguments);
-  if (arguments.has("--runner") && arguments.text("--runner") == "flink") {
+  if (arguments.text_if_any("--runner") == "flink") {
     throw PipelineError(
         "`replay` runs on this machine, even for a job on Flink. Leave out --runner flink, and "
         "afterwards `run` with it moves the job back.");
@@ -80,7 +81,7 @@ Exit replay(const JobDefinition& definition, const Arguments& arguments) {
   try {
     return run_job(job,
                    rebuild.ends_job() && !rebuild.is_bounded() ? RunMode::drain : RunMode::run);
-  } catch (const Rehearsed& dry_run) {
+  } catch (const DryRunEnded& dry_run) {
     print_differences(job.graph, dry_run.checkpoint);
     discard_staged_rows(state_folder, dry_run.checkpoint);
     notice(message("A dry run, so nothing changed: {}.", totals_text(dry_run.checkpoint.ledger)));

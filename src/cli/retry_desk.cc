@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "cli/letters_text.h"
-#include "cli/run_job.h"
+#include "cli/ready_job.h"
 #include "engine/local_runner.h"
 #include "flink/whereabouts.h"
 #include "millrace/bytes.h"

@@ -97,7 +97,7 @@ JobOptions job_options_of(const Arguments& arguments, const std::string& job_nam
 std::optional<flink::FlinkOptions> flink_options_of(const Arguments& arguments,
                                                     const std::string& job_name,
                                                     JobOptions& options) {
-  if (arguments.choice("--runner", {"local", "flink"}) == "local") {
+  if (!arguments.has("--runner") || arguments.choice("--runner") == "local") {
     for (const char* flag : {"--parallelism", "--flink-master"}) {
       if (arguments.has(flag)) throw PipelineError(message("{} needs --runner flink.", flag));
     }

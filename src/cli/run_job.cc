@@ -8,10 +8,8 @@
 #include "cli/attendant.h"
 #include "cli/job_socket.h"
 #include "cli/memory_watch.h"
-#include "cli/run_flags.h"
 #include "cli/status_json.h"
 #include "cli/status_text.h"
-#include "data/dead_letters.h"
 #include "engine/local_runner.h"
 #include "flink/flink_runner.h"
 #include "flink/whereabouts.h"
@@ -21,30 +19,14 @@
 #include "host/json_log.h"
 #include "host/log.h"
 #include "host/status.h"
-#include "io/archive/archive.h"
-#include "io/files/file_sink.h"
 
 namespace millrace {
 namespace {
-
-bool routes_dead_letters(const Graph& graph) {
-  const auto* last = std::get_if<Step::Write>(&graph.steps().back().work);
-  return last != nullptr && last->dead_letters;
-}
-
-std::string check_report_path(const std::string& path) {
-  if (!path.empty() && local_disk().exists(folder_of(path))) return path;
-  throw PipelineError(message("cannot write `{}`, as there is no such folder.", path));
-}
 
 void write_report(const std::string& path, const JobStatus& status) {
   const auto file = local_disk().create(path);
   must(file->Write(report_json(status)));
   must(file->Close());
-}
-
-UiAddress parse_ui_address(const std::string& written) {
-  return load_connector<UiModule>("ui").address(written);
 }
 
 std::unique_ptr<Ui> serve_ui(const ReadyJob& job, Runner& runner) {
@@ -106,39 +88,6 @@ std::unique_ptr<Runner> make_runner(const ReadyJob& job) {
 }
 
 }  // namespace
-
-ReadyJob::ReadyJob(const JobDefinition& definition, const Arguments& arguments)
-    : name(definition.name),
-      options(job_options_of(arguments, definition.name)),
-      flink(flink_options_of(arguments, definition.name, options)),
-      ui(arguments.parsed("--ui", parse_ui_address)) {
-  if (flink::is_worker()) {
-    // The command hears what its workers say, and logs that in its own format.
-    log_as_json(false);
-  } else {
-    report_path = arguments.parsed("--report", check_report_path);
-  }
-  JobDefinition::Built built = definition.build();
-  graph = std::move(built.graph);
-  options.identity = std::move(built.identity);
-  if (graph.steps().empty()) throw PipelineError("the pipeline has no steps.");
-  archive = archive_root(definition.archive, options.state_folder, definition.name);
-  if (definition.archive.enabled) add_archives(graph, archive, definition.archive.retention);
-  if (routes_dead_letters(graph)) return;
-  letter_store = options.state_folder + "/dead_letters";
-  graph.write_dead_letters(
-      "WriteToParquet",
-      make_file_sink({.path = *letter_store + "/", .encoding = {.format = OutputFormat::parquet}},
-                     dead_letter_schema()));
-}
-
-ReadyJob job_without_input(const JobDefinition& definition, const Arguments& arguments) {
-  if (definition.archive.enabled) {
-    stand_in_for_standard_input(archive_root(
-        definition.archive, state_folder_of(arguments, definition.name), definition.name));
-  }
-  return {definition, arguments};
-}
 
 Exit run_job(const ReadyJob& job, RunMode mode) {
   const MemoryWatch memory(job.options.memory);

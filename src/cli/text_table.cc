@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "formats/row_builder.h"
 
 namespace millrace {

@@ -5,9 +5,9 @@
 #include "base/units.h"
 #include "cli/memory_watch.h"
 #include "cli/print.h"
+#include "cli/ready_job.h"
 #include "cli/replay_command.h"
 #include "cli/run_flags.h"
-#include "cli/run_job.h"
 #include "cli/status_text.h"
 #include "cli/text_table.h"
 #include "data/json_text.h"
@@ -43,12 +43,9 @@ std::string event_json(const TracedEvent& event) {
 
 Exit trace(const JobDefinition& definition, const Arguments& arguments) {
   const bool as_json = arguments.choice("--format") == "json";
-  const auto text = [&](const char* flag) {
-    return arguments.has(flag) ? arguments.text(flag) : "";
-  };
   const TraceQuery query{
-      .where = text("--where"),
-      .contains = text("--contains"),
+      .where = arguments.text_if_any("--where"),
+      .contains = arguments.text_if_any("--contains"),
       .limit = static_cast<std::size_t>(
           arguments.integer("--limit", 1, kMostEventsShown).value_or(kEventsShown))};
   if (query.where.empty() && query.contains.empty()) {

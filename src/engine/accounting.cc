@@ -5,6 +5,7 @@
 #include "base/invariant.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "graph/step_facts.h"
 #include "millrace/errors.h"
 
 namespace millrace {
@@ -27,13 +28,10 @@ Ledger open_ledger(const Graph& graph, const Ledger& earlier) {
   Ledger ledger;
   for (const Step& step : graph.steps()) {
     const auto line = std::ranges::find(earlier.lines, step.name, &Ledger::Line::step);
-    ledger.lines.push_back({step.name, step.type, std::holds_alternative<Step::Read>(step.work),
+    ledger.lines.push_back({step.name, step.type, is_source(step),
                             line == earlier.lines.end() ? Account{} : line->account});
     for (const Stream input : step.inputs) {
-      const Step& from = graph.steps()[input.step];
-      const std::string& port = from.outputs[input.port].name;
-      const Ledger::Edge edge{port.empty() ? from.name : message("{}.{}", from.name, port),
-                              step.name};
+      const Ledger::Edge edge{stream_name(graph, input), step.name};
       const auto same = std::ranges::find_if(earlier.edges, [&](const Ledger::Edge& other) {
         return other.from == edge.from && other.to == edge.to;
       });

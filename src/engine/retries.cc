@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "base/text.h"
+#include "graph/step_facts.h"
 #include "millrace/bytes.h"
 
 namespace millrace {
@@ -71,8 +72,7 @@ Account as_it_happened(Account account) {
 }
 
 bool remembers_for_good(const Step& step) {
-  return step.type == "Deduplicate" &&
-         std::get<Transform>(step.work).state_layout.ends_with("for good");
+  return is_deduplicate(step) && std::get<Transform>(step.work).state_layout.ends_with("for good");
 }
 
 std::vector<std::string> steps_to_outlast(const Graph& graph, const Ledger& ledger) {

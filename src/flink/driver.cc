@@ -11,15 +11,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "flink/java_sources.h"
 #include "host/disk.h"
 #include "host/log.h"
 #include "host/status.h"
 #include "millrace/errors.h"
 
 namespace millrace::flink {
+
+/// The project's `flink` folder.
+EmbeddedFolder java_sources();
+
 namespace {
 
 using arrow::internal::FileDescriptor;
@@ -34,7 +38,7 @@ std::string cache_folder() {
 /// Returns the path of the script among them.
 std::string unpack_java_sources() {
   std::string all;
-  for (const JavaSource& source : java_sources()) all += source.text;
+  for (const EmbeddedFile& source : java_sources()) all += source.text;
   const std::string folder = message("{}/flink-job-{}", cache_folder(), to_hex(hash_bytes(all)));
   if (!local_disk().exists(folder)) {
     const std::string draft = message("{}.{}", folder, random_id());

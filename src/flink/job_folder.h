@@ -8,7 +8,7 @@
 #include "engine/folder_lock.h"
 #include "engine/job_status.h"
 #include "engine/manifest.h"
-#include "flink/tally.h"
+#include "flink/gauges.h"
 
 namespace millrace::flink {
 

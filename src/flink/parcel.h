@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "data/batch.h"
 #include "flink/channel.h"
-#include "flink/tally.h"
+#include "flink/gauges.h"
 #include "flink/topology.h"
 #include "graph/recording.h"
 

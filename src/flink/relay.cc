@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/step_facts.h"
+
 namespace millrace::flink {
 
 Relay::Relay(const Assignment& assignment)
@@ -27,9 +29,7 @@ void Relay::pass_on(Round& round) {
     for (int index = 0; index < std::ssize(route.told); ++index) {
       Parcel parcel;
       for (const StepId id : entered) {
-        const bool is_sink =
-            std::holds_alternative<Step::Write>(assignment_.graph.steps()[id].work);
-        if (keyed ? id != keyed : !is_sink) continue;
+        if (keyed ? id != keyed : !is_sink(assignment_.graph.steps()[id])) continue;
         for (auto& [input, batch] : round.turns[id].shards[index].inbox) {
           parcel.items.push_back({id, input, std::move(batch)});
         }

@@ -5,6 +5,7 @@
 
 #include "engine/steps.h"
 #include "flink/subtask.h"
+#include "flink/tally.h"
 
 namespace millrace::flink {
 

@@ -4,6 +4,7 @@
 
 #include "engine/watermarks.h"
 #include "graph/placement.h"
+#include "graph/step_facts.h"
 
 namespace millrace::flink {
 
@@ -35,7 +36,7 @@ ShareRecord unite_shares(const Graph& graph, std::span<const std::string> record
   ShareRecord whole = shares.front();
   whole.ended = std::ranges::all_of(shares, &ShareRecord::ended);
   for (const Step& step : graph.steps()) {
-    const auto* divisible = dynamic_cast<const Divisible*>(source_of(step));
+    const auto* divisible = source_as<Divisible>(step);
     if (divisible == nullptr || !whole.sources.contains(step.name)) continue;
     std::vector<std::string> positions;
     std::vector<std::string> watermarks;
@@ -46,11 +47,6 @@ ShareRecord unite_shares(const Graph& graph, std::span<const std::string> record
     whole.sources[step.name] = {divisible->unite(positions), Watermarks::unite(watermarks)};
   }
   return whole;
-}
-
-Source* source_of(const Step& step) {
-  const auto* read = std::get_if<Step::Read>(&step.work);
-  return read != nullptr ? read->source.get() : nullptr;
 }
 
 }  // namespace millrace::flink

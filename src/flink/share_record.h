@@ -23,7 +23,4 @@ struct ShareRecord {
 /// bytes() of every share.
 ShareRecord unite_shares(const Graph& graph, std::span<const std::string> records);
 
-/// Null unless the step is a source.
-Source* source_of(const Step& step);
-
 }  // namespace millrace::flink

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "graph/placement.h"
+#include "graph/step_facts.h"
 #include "host/connector.h"
 #include "host/disk.h"
 #include "io/files/listing.h"
@@ -33,12 +34,7 @@ constexpr auto kSystemLibraries =
 
 /// Empty unless the step reads or writes this machine's files.
 std::string path_of(const Step& step) {
-  const AtPath* files = nullptr;
-  if (const auto* read = std::get_if<Step::Read>(&step.work)) {
-    files = dynamic_cast<const AtPath*>(read->source.get());
-  } else if (const auto* write = std::get_if<Step::Write>(&step.work)) {
-    files = dynamic_cast<const AtPath*>(write->sink.get());
-  }
+  const AtPath* files = is_source(step) ? source_as<AtPath>(step) : sink_as<AtPath>(step);
   return files == nullptr || files->path().contains("://") ? "" : files->path();
 }
 

@@ -11,6 +11,8 @@
 #include "flink/share_record.h"
 #include "flink/splicer.h"
 #include "flink/subtask.h"
+#include "flink/tally.h"
+#include "graph/step_facts.h"
 #include "host/clock.h"
 
 namespace millrace::flink {
@@ -46,7 +48,7 @@ class SinkSubtask final : public Subtask {
         shares_(assignment.topology.front().parallelism),
         tally_(graph_) {
     for (StepId id = 0; id < std::ssize(graph_.steps()); ++id) {
-      if (std::holds_alternative<Step::Write>(graph_.steps()[id].work)) sinks_.push_back(id);
+      if (is_sink(graph_.steps()[id])) sinks_.push_back(id);
     }
   }
 

@@ -8,6 +8,7 @@
 #include "flink/relay.h"
 #include "flink/share_record.h"
 #include "graph/placement.h"
+#include "graph/step_facts.h"
 #include "host/clock.h"
 
 namespace millrace::flink {
@@ -50,7 +51,7 @@ class SourceSubtask final : public Subtask {
     const Manifest origin = readers_origin(assignment_, snapshots);
     if (!origin.ended) std::ignore = assignment_.inputs();
     for (StepId id = 0; id < std::ssize(graph_.steps()); ++id) {
-      Source* source = source_of(graph_.steps()[id]);
+      auto* source = source_as<Source>(graph_.steps()[id]);
       if (source == nullptr) continue;
       auto* divisible = dynamic_cast<Divisible*>(source);
       if (origin.ended || (divisible == nullptr && share_.index > 0)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/placement.h"
+#include "graph/step_facts.h"
 #include "io/archive/archive_rows.h"
 
 namespace millrace::flink {
@@ -28,7 +29,7 @@ Splicer::Splicer(const Graph& graph, const Manifest& origin, int readers, Timest
     if (read == nullptr || read->recorder == nullptr) continue;
     const auto stored = origin.sources.find(step.name);
     const bool is_recorded = stored != origin.sources.end() && !stored->second.recording.empty();
-    const bool is_divided = dynamic_cast<const Divisible*>(read->source.get()) != nullptr;
+    const bool is_divided = source_as<Divisible>(step) != nullptr;
     strands_[id] = {is_recorded ? Recording::of(stored->second.recording)
                                 : Recording{now, origin.ledger.lines[id].account.in, {.time = now}},
                     std::vector(is_divided ? readers : 1, Spell{.unopened = true})};
@@ -50,9 +51,7 @@ void Splicer::hear(StepId source, int reader, const Arrival& arrival) {
 
 Batch Splicer::splice(StepId sink, int reader, Batch batch) {
   const Step& step = graph_.steps()[sink];
-  if (dynamic_cast<const Recorder*>(std::get<Step::Write>(step.work).sink.get()) == nullptr) {
-    return batch;
-  }
+  if (sink_as<Recorder>(step) == nullptr) return batch;
   const StepId source = step.inputs.front().step;
   hear(source, reader, chunk_beginning_at(*batch.columns, 0).value_or(Arrival{}));
   Recording& recording = strands_.at(source).recording;

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "engine/round.h"
-#include "millrace/bytes.h"
 
 namespace millrace::flink {
 
@@ -30,22 +28,6 @@ class Tally {
 
   Round sum_;
   bool empty_ = true;
-};
-
-/// What a worker adds to the job's status.
-struct Gauges {
-  /// The least of its sources'.
-  Timestamp watermark = kEndOfTime;
-  std::optional<std::int64_t> bytes_left;
-  std::int64_t state_in_memory = 0;
-  std::int64_t state_on_disk = 0;
-  std::string waiting_for;
-  bool wants_checkpoint = false;
-
-  void write(ByteWriter& out) const;
-  static Gauges read(ByteReader& in);
-  Gauges& operator+=(const Gauges& other);
-  friend bool operator==(const Gauges&, const Gauges&) = default;
 };
 
 }  // namespace millrace::flink

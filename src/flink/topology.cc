@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "graph/step_facts.h"
 
 namespace millrace::flink {
 namespace {
-
-const Transform* keyed_work(const Step& step) {
-  const auto* transform = std::get_if<Transform>(&step.work);
-  return transform != nullptr && transform->keyed ? transform : nullptr;
-}
 
 /// The steps that rows reach from `roots` without crossing a shuffle.
 std::vector<StepId> entered_from(const Graph& graph, const auto& is_root) {
@@ -19,7 +15,7 @@ std::vector<StepId> entered_from(const Graph& graph, const auto& is_root) {
     const Step& from = graph.steps()[input.step];
     if (is_root(input.step)) return true;
     // Of a keyed step that is only entered here, just the rows that it turns away stay.
-    const bool stays = keyed_work(from) == nullptr || from.error_port == input.port;
+    const bool stays = !is_keyed(from) || from.error_port == input.port;
     return stays && std::holds_alternative<Transform>(from.work) &&
            std::ranges::contains(entered, input.step);
   };
@@ -31,14 +27,13 @@ std::vector<StepId> entered_from(const Graph& graph, const auto& is_root) {
 
 bool depends_on_order(const Step& step) {
   if (const auto* write = std::get_if<Step::Write>(&step.work)) return write->sink->has_key();
-  const Transform* keyed = keyed_work(step);
-  return keyed != nullptr && keyed->last_pane_is_read == nullptr;
+  return is_keyed(step) && !groups_by_window(step);
 }
 
 /// Spreading rows by one key loses their order under another. Nobody expects that of a step which
 /// only drops rows, so it is not spread if the last row of a key is to win after it.
 bool must_keep_order(const Graph& graph, const Vertex& vertex) {
-  return graph.steps()[*vertex.keyed].type == "Deduplicate" &&
+  return is_deduplicate(graph.steps()[*vertex.keyed]) &&
          std::ranges::any_of(vertex.entered,
                              [&](StepId id) { return depends_on_order(graph.steps()[id]); });
 }
@@ -58,10 +53,10 @@ Topology topology_of(const Graph& graph, int parallelism) {
   for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
     const Step& step = graph.steps()[id];
     // A sink is entered to make dead letters of what its target refuses.
-    if (is_a<Step::Write>(graph)(id) && !std::ranges::contains(sinks.entered, id)) {
+    if (is_sink(step) && !std::ranges::contains(sinks.entered, id)) {
       sinks.entered.insert(std::ranges::upper_bound(sinks.entered, id), id);
     }
-    if (keyed_work(step) == nullptr) continue;
+    if (!is_keyed(step)) continue;
     Vertex vertex{.name = message("step {}", step.name),
                   .keyed = id,
                   .entered = entered_from(graph, [id](StepId other) { return other == id; })};

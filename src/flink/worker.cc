@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "flink/subtask.h"
+#include "graph/step_facts.h"
 
 namespace millrace::flink {
 namespace {
@@ -118,8 +119,7 @@ std::uint64_t hash_of(const Graph& graph, const JobOptions& options) {
   for (const Step& step : graph.steps()) {
     ByteWriter(text).text(step.name);
     for (const Transform::Port& port : step.outputs) text += describe(*port.shape.schema);
-    const auto* transform = std::get_if<Transform>(&step.work);
-    if (transform != nullptr && transform->keyed) text += transform->state_layout;
+    if (is_keyed(step)) text += std::get<Transform>(step.work).state_layout;
   }
   return hash_bytes(text);
 }

@@ -72,7 +72,7 @@ std::expected<Decoded, std::string> decode_again(const Step& source,
                                                  const std::optional<std::string>& needs_time,
                                                  Alike letters, bool with_edits) {
   const auto& read = std::get<Step::Read>(source.work);
-  const auto* rereader = dynamic_cast<const Rereader*>(read.source.get());
+  const auto* rereader = source_as<Rereader>(source);
   if (rereader == nullptr) {
     return std::unexpected(message("`{}` cannot decode a record again", source.name));
   }
@@ -94,7 +94,7 @@ Rebuilt FromRaw::rebuild(StepId source, StepId target, Alike letters) {
   for (const StepId id : rehearsal.way()) {
     const Step& step = graph_.steps()[id];
     if (!std::holds_alternative<Transform>(step.work) ||
-        (is_keyed(step) && step.type != "Deduplicate")) {
+        (is_keyed(step) && !is_deduplicate(step))) {
       return std::unexpected(message("`{}` would take its record a second time", step.name));
     }
   }

@@ -12,40 +12,31 @@ bool is_one_of(const Step& step, std::initializer_list<std::string_view> types) 
   return std::ranges::contains(types, step.type);
 }
 
-}  // namespace
-
-bool is_keyed(const Step& step) {
-  const auto* transform = std::get_if<Transform>(&step.work);
-  return transform != nullptr && transform->keyed;
+/// It makes at most one row of each, from its fields alone. A LookupJoin makes several only as its
+/// table says, which a rehearsal sees for itself.
+bool is_plain(const Step& step) {
+  return is_one_of(step, {"As", "Filter", "Flatten", "LogForTesting", "LookupJoin", "MapToFields",
+                          "Partition", "Reshuffle", "StripErrorMetadata", "Unread", "Validate",
+                          "ValidateWithSchema", "WindowInto"});
 }
+
+}  // namespace
 
 bool keeps_rows_whole(const Step& step) {
   if (step.type == "Sql") return !is_keyed(step);
-  // A LookupJoin makes several only as its table says, which a rehearsal sees for itself.
-  return is_one_of(step, {"As", "AssignTimestamps", "Deduplicate", "ExtractWindowingInfo", "Filter",
-                          "Flatten", "LookupJoin", "Map", "MapToFields", "Partition", "Validate",
-                          "WindowInto", "WithKeys"});
+  return is_plain(step) || is_one_of(step, {"AssignTimestamps", "Deduplicate",
+                                            "ExtractWindowingInfo", "Map", "WithKeys"});
 }
 
 bool reads_time(const Graph& graph, const Step& step) {
   const auto* transform = std::get_if<Transform>(&step.work);
   if (transform == nullptr) return false;
-  if (step.type == "Deduplicate") return !remembers_for_good(step);
+  if (is_deduplicate(step)) return !remembers_for_good(step);
   if (is_one_of(step, {"CoGroupByKey", "Combine", "GroupByKey", "Join", "Sql"})) {
     const Shape& input = graph.shape(step.inputs.front());
     return transform->keyed && (input.grouped || input.windowing.kind != Windowing::Kind::global);
   }
-  return !is_one_of(step, {"As", "Explode", "Filter", "Flatten", "LookupJoin", "MapToFields",
-                           "Partition", "Unread", "Validate", "WindowInto"});
-}
-
-std::vector<StepId> descendants(const Graph& graph, StepId step) {
-  std::vector<StepId> found{step};
-  for (StepId id = step + 1; id < std::ssize(graph.steps()); ++id) {
-    const auto is_found = [&](Stream input) { return std::ranges::contains(found, input.step); };
-    if (std::ranges::any_of(graph.steps()[id].inputs, is_found)) found.push_back(id);
-  }
-  return found;
+  return !is_plain(step) && step.type != "Explode";
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "graph/rereader.h"
+#include "graph/step_facts.h"
 #include "letters/from_element.h"
 
 namespace millrace {
@@ -28,10 +29,10 @@ std::vector<StepId> WayBack::sources_of(StepId target, const Letter& letter, boo
   std::vector<StepId> all;
   std::vector<StepId> its_own;
   for (const StepId id : graph_.ancestors(target)) {
-    const auto* read = std::get_if<Step::Read>(&graph_.steps()[id].work);
-    if (read == nullptr || !letter.source) continue;
+    const Step& step = graph_.steps()[id];
+    if (!is_source(step) || !letter.source) continue;
     all.push_back(id);
-    const auto* rereader = dynamic_cast<const Rereader*>(read->source.get());
+    const auto* rereader = source_as<Rereader>(step);
     if (rereader != nullptr && rereader->reads(*letter.source)) its_own.push_back(id);
     // Any other source cannot say what it reads.
     any |= rereader == nullptr;

@@ -16,10 +16,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "base/text.h"
 #include "millrace/errors.h"
 
 namespace millrace::python {
+
+/// The folder `runtime`.
+EmbeddedFolder runtime_files();
+
 namespace {
 
 constexpr int kChildSocket = 3;
@@ -28,9 +33,10 @@ constexpr const char* kBoot =
     "exec(modules['millrace_serve']); serve(requests, modules)";
 
 std::string runtime_modules() {
-  const std::map<std::string, std::string> modules{
-#include "runtime_modules.inc"
-  };
+  std::map<std::string, std::string> modules;
+  for (const auto& [file, text] : runtime_files()) {
+    modules.emplace(file.substr(0, file.rfind('.')), text);
+  }
   return nlohmann::json(modules).dump();
 }
 

@@ -24,7 +24,8 @@ namespace {
               folder.path(), format_count(from), format_count(to - 1)));
 }
 
-void require_choice(const ArchiveFolder& folder, const std::set<Timestamp>& runs) {
+[[noreturn]] void refuse_several_runs(const ArchiveFolder& folder,
+                                      const std::set<Timestamp>& runs) {
   throw PipelineError(message(
       "the job has had several runs, of which {} holds {}, the last begun at {}. If each run had "
       "messages of its own, as from Pub/Sub or a pipe, pass `--runs all`. If the last read "
@@ -52,7 +53,8 @@ ChosenFiles choose_files(const ArchiveFolder& folder, const Manifest::SourceReco
   std::set<Timestamp> all_runs;
   for (const ArchiveFile& file : files) all_runs.insert(file.run);
   const bool lost_a_run = files.front().first == 0 && folder.has_expired();
-  if (runs == Runs::unsaid && (all_runs.size() > 1 || lost_a_run)) require_choice(folder, all_runs);
+  if (runs == Runs::unsaid && (all_runs.size() > 1 || lost_a_run))
+    refuse_several_runs(folder, all_runs);
   if (runs != Runs::all) {
     std::erase_if(files, [&](const ArchiveFile& file) { return file.run != recording.run; });
   }

@@ -7,7 +7,8 @@
 #include "engine/resume.h"
 #include "engine/state_folder.h"
 #include "graph/recording.h"
-#include "replay/rebuild.h"
+#include "graph/rewritable.h"
+#include "graph/step_facts.h"
 
 namespace millrace {
 namespace {

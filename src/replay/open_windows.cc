@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/json_text.h"
+#include "graph/step_facts.h"
 #include "millrace/errors.h"
 #include "model/window_assigner.h"
 #include "replay/table_range.h"

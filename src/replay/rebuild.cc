@@ -8,8 +8,9 @@
 #include "data/json_text.h"
 #include "engine/watermarks.h"
 #include "graph/file_watcher.h"
+#include "graph/step_facts.h"
 #include "io/archive/playback.h"
-#include "io/archive/recorder.h"
+#include "io/messages/transient_source.h"
 
 namespace millrace {
 namespace {
@@ -42,11 +43,11 @@ Rebuild::Rebuild(Graph& graph, RebuildOptions options, Manifest stored)
         name));
   }
   for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
-    if (transient_source_of(graph.steps()[id]) != nullptr) {
+    if (source_as<TransientSource>(graph.steps()[id]) != nullptr) {
       play_back(graph, id);
-    } else if (std::holds_alternative<Step::Read>(graph.steps()[id].work)) {
+    } else if (is_source(graph.steps()[id])) {
       unarchived_.push_back(id);
-      check_files(graph, id);
+      check_files(id);
     }
   }
   if (stored_.epoch == 0 && !bounded_ && first_arrival_ == kEndOfTime) {
@@ -79,9 +80,9 @@ void Rebuild::play_back(Graph& graph, StepId source) {
 }
 
 // Counting records is not enough, since those of new files can make up the number.
-void Rebuild::check_files(Graph& graph, StepId source) const {
-  const std::string& name = graph.steps()[source].name;
-  auto* watcher = dynamic_cast<FileWatcher*>(graph.source_of(source).get());
+void Rebuild::check_files(StepId source) const {
+  const std::string& name = graph_.steps()[source].name;
+  auto* watcher = source_as<FileWatcher>(graph_.steps()[source]);
   const auto live = stored_.sources.find(name);
   if (watcher == nullptr || stored_.bounded || live == stored_.sources.end() ||
       live->second.position.empty() || !live->second.recording.empty()) {
@@ -100,12 +101,12 @@ void Rebuild::plan_targets() {
   bool replaces_any = false;
   for (StepId id = 0; id < std::ssize(graph_.steps()); ++id) {
     const Step& step = graph_.steps()[id];
-    if (sink_as<Sink>(step) == nullptr || sink_as<Recorder>(step) != nullptr) continue;
+    if (!is_sink(step) || sink_as<Recorder>(step) != nullptr) continue;
     const bool holds_letters = std::ranges::all_of(step.inputs, [&](Stream input) {
       return graph_.steps()[input.step].error_port == input.port;
     });
     targets_[id] = {sink_as<RewritableSink>(step), holds_letters};
-    replaces_any |= targets_[id].sink != nullptr && !std::get<Step::Write>(step.work).dead_letters;
+    replaces_any |= targets_[id].sink != nullptr && !is_letter_sink(step);
   }
   if (replaces_any) return;
   throw PipelineError(
@@ -115,7 +116,7 @@ void Rebuild::plan_targets() {
 
 void Rebuild::plan_range() {
   for (const Step& step : graph_.steps()) {
-    if (!std::holds_alternative<Step::Read>(step.work) || step.outputs[0].shape.has_event_time) {
+    if (!is_source(step) || step.outputs[0].shape.has_event_time) {
       continue;
     }
     throw PipelineError(
@@ -126,8 +127,8 @@ void Rebuild::plan_range() {
     if (target.sink == nullptr) continue;
     const Step& step = graph_.steps()[id];
     if (target.holds_letters) {
-      target.appends = std::get<Step::Write>(step.work).dead_letters && stored_.epoch > 0 &&
-                       options_.runs != Runs::all && taken_in(stored_.ledger, step.name) == 0;
+      target.appends = is_letter_sink(step) && stored_.epoch > 0 && options_.runs != Runs::all &&
+                       taken_in(stored_.ledger, step.name) == 0;
       continue;
     }
     const Window widened = target.range.emplace(graph_, id, options_.range, stored_).widened;
@@ -250,13 +251,13 @@ void Rebuild::approve(Manifest& checkpoint, bool has_read_all) {
   for (const auto& [id, target] : targets_) {
     Manifest::SinkRecord& record = checkpoint.sinks.at(graph_.steps()[id].name);
     if (!target.holds_letters || target.sink == nullptr) continue;
-    const bool is_store = std::get<Step::Write>(graph_.steps()[id].work).dead_letters;
+    const bool is_store = is_letter_sink(graph_.steps()[id]);
     if (letters_) letters_->check(is_store ? letter_store_of(graph_) : nullptr);
     if (!record.rewrites) continue;
     record.rewrite = rewrite_of(target);
     target.sink->rewrite(record.rewrite);
   }
-  if (options_.dry_run) throw Rehearsed(checkpoint);
+  if (options_.dry_run) throw DryRunEnded(checkpoint);
 }
 
 void Rebuild::check_count(StepId source, const Ledger& ledger) const {

@@ -23,8 +23,8 @@ struct RebuildOptions {
 };
 
 /// Ends a dry run, in place of its checkpoint.
-struct Rehearsed : std::exception {
-  explicit Rehearsed(Manifest unwritten) : checkpoint(std::move(unwritten)) {}
+struct DryRunEnded : std::exception {
+  explicit DryRunEnded(Manifest unwritten) : checkpoint(std::move(unwritten)) {}
 
   Manifest checkpoint;
 };
@@ -64,7 +64,7 @@ class Rebuild final : public Replay {
   bool is_partial() const;
 
   void play_back(Graph& graph, StepId source);
-  void check_files(Graph& graph, StepId source) const;
+  void check_files(StepId source) const;
   void plan_targets();
   void plan_range();
   void check_reach() const;
@@ -88,12 +88,5 @@ class Rebuild final : public Replay {
   std::optional<OpenWindows> open_windows_;
   bool is_approved_ = false;
 };
-
-/// Null unless the step is a sink of that kind.
-template <class Kind>
-Kind* sink_as(const Step& step) {
-  const auto* write = std::get_if<Step::Write>(&step.work);
-  return write == nullptr ? nullptr : dynamic_cast<Kind*>(write->sink.get());
-}
 
 }  // namespace millrace

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "data/json_text.h"
+#include "graph/step_facts.h"
 #include "model/window_assigner.h"
 #include "model/windowing_rules.h"
 #include "sql/quote.h"
@@ -38,19 +39,11 @@ std::string wanted_field(bool by_window) {
 
 }  // namespace
 
-bool groups_by_window(const Step& step) {
-  const auto* transform = std::get_if<Transform>(&step.work);
-  return transform != nullptr && transform->last_pane_is_read != nullptr;
-}
-
 std::vector<const Step*> holders_before(const Graph& graph, StepId sink) {
   std::vector<const Step*> holders;
   for (const StepId id : graph.ancestors(sink)) {
     const Step& step = graph.steps()[id];
-    const auto* transform = std::get_if<Transform>(&step.work);
-    if (transform != nullptr && transform->keyed && step.type != "Deduplicate") {
-      holders.push_back(&step);
-    }
+    if (is_keyed(step) && !is_deduplicate(step)) holders.push_back(&step);
   }
   return holders;
 }

@@ -29,8 +29,6 @@ struct TableRange {
 
 /// The steps before a sink that can hold rows back until the watermark moves.
 std::vector<const Step*> holders_before(const Graph& graph, StepId sink);
-/// Whether the step groups rows by window, and so forgets them in time.
-bool groups_by_window(const Step& step);
 
 std::string time_sql(Timestamp time);
 

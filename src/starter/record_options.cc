@@ -6,11 +6,11 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/schema.h"
-#include "starter/yaml_text.h"
+#include "starter/yaml_writing.h"
 
 namespace millrace {
 namespace {

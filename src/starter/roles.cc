@@ -4,6 +4,7 @@
 #include <cctype>
 #include <ranges>
 #include <unordered_map>
+#include <utility>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -114,15 +115,14 @@ std::string subject_of(const Sample& sample) {
 
 void declare_epoch_times(Sample& sample) {
   const Words time_words{"at", "date", "datetime", "epoch", "time", "timestamp", "ts"};
-  ReadOptions read = sample.read;
-  arrow::FieldVector fields = read.schema->fields();
+  arrow::FieldVector fields = sample.read.schema->fields();
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const auto counts = std::dynamic_pointer_cast<arrow::Int64Array>(sample.rows->column(index));
     if (!counts || !has_any_word(fields[index]->name(), time_words)) continue;
     if (const TypePtr type = epoch_type_of(*counts)) fields[index] = fields[index]->WithType(type);
   }
-  read.schema = arrow::schema(fields);
-  if (!read.schema->Equals(sample.read.schema)) sample = read_sample(sample.path, read);
+  const SchemaPtr before = std::exchange(sample.read.schema, arrow::schema(fields));
+  if (!before->Equals(sample.read.schema)) sample.read_rows();
 }
 
 std::optional<TimeGuess> guess_event_time(const Sample& sample) {

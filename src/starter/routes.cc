@@ -12,7 +12,7 @@
 #include "millrace/errors.h"
 #include "sql/quote.h"
 #include "starter/record_options.h"
-#include "starter/yaml_text.h"
+#include "starter/yaml_writing.h"
 
 namespace millrace {
 namespace {
@@ -49,7 +49,7 @@ std::string payload_options(const MaybeFindings& findings) {
            "# Put your own fields here. The rest are kept as JSON in `unknown_fields`.\n"
            "schema: \"id:STRING\"\n"
            "unknown_fields: keep\n"
-           "# Windows go by when a message was sent, unless you name a field.\n"
+           "# For windows to go by the time of the event, name its field.\n"
            "# event_time: {field: FIELD, max_delay: 1m}\n";
   }
   const RecordFormat format = findings->sample.read.format;

@@ -12,42 +12,22 @@
 #include "base/units.h"
 #include "formats/inference.h"
 #include "host/status.h"
+#include "io/files/file_heads.h"
 #include "io/files/file_reader.h"
-#include "io/files/text_stream.h"
 
 namespace millrace {
 namespace {
 
-constexpr std::int64_t kSampleBytes = 8 * kMiB;
 /// What a smaller file counts as, since opening it is most of its cost.
-constexpr std::int64_t kLeastFileBytes = kSampleBytes / 256;
+constexpr std::int64_t kLeastFileBytes = kSampleBytes / kMostFilesSampled;
 
-std::string text_at_start(const FileStatus& file, const std::string& encoding, std::size_t most) {
-  TextStream stream(file, encoding);
-  std::string text;
-  while (text.size() < most && !stream.at_end()) {
-    const std::size_t had = text.size();
-    text.resize(std::min(most, had + 64 * kKiB));
-    text.resize(had + stream.read(std::span(text).subspan(had)));
-  }
-  return text;
-}
-
-void show_to(Inference& inference, const std::string& path, const std::string& encoding) {
-  std::int64_t room = kSampleBytes;
-  for (const FileStatus& file : require_files(path)) {
-    const std::string head = text_at_start(file, encoding, room);
-    inference.add_head({file.path, head, std::ssize(head) < room});
-    room -= std::max(std::ssize(head), kLeastFileBytes);
-    if (room <= 0) break;
-  }
-}
-
-std::string head_of_sample(const FileStatus& file, const std::string& encoding) {
+std::string glance_at(const FileStatus& file, const std::string& encoding) {
   if (file.is_pipe) {
     throw PipelineError("a sample is read several times, so it cannot be a pipe. Save it first.");
   }
-  std::string head = text_at_start(file, encoding, 4 * kKiB);
+  TextStream stream(file, encoding);
+  std::string head;
+  read_on(stream, 4 * kKiB, head);
   if (!head.empty()) return head;
   throw PipelineError(message("`{}` is empty, so it is no sample.", file.path));
 }
@@ -57,9 +37,28 @@ bool begins_as_json(std::string head) {
   return head.starts_with('{') || head.starts_with("[{");
 }
 
-Sample read_sample_as(RecordFormat format, const std::string& path, ReadOptions known) {
-  known.format = format;
-  return read_sample(path, with_inferred_schema(path, std::move(known)));
+void adopt(const Inference& inference, Sample& sample) {
+  sample.read.schema = inference.schema();
+  if (!sample.read.schema) {
+    throw PipelineError(
+        message("`{}` begins with no readable record, so it is no sample.", sample.path));
+  }
+  if (sample.read.format == RecordFormat::csv) sample.near_misses = inference.doubts();
+}
+
+Sample read_sample_as(RecordFormat format, const std::string& path, const ReadOptions& known) {
+  Sample sample{.path = path, .read = known};
+  sample.read.format = format;
+  if (format == RecordFormat::parquet || format == RecordFormat::text) {
+    sample.read.schema = FileOpener(path, sample.read).schema();
+  } else {
+    Inference inference(sample.read);
+    sample.heads = std::make_shared<const std::vector<FileHead>>(
+        sample_heads(require_files(path), sample.read, Sampling::deep, inference));
+    adopt(inference, sample);
+  }
+  sample.read_rows();
+  return sample;
 }
 
 bool has_time_of_day(std::string_view text) {
@@ -82,49 +81,45 @@ std::optional<Sample> sample_if_table(const std::string& path, const ReadOptions
 
 }  // namespace
 
-ReadOptions with_inferred_schema(const std::string& path, ReadOptions read) {
-  read.schema = nullptr;
-  if (read.format == RecordFormat::parquet || read.format == RecordFormat::text) {
-    read.schema = FileOpener(path, read).schema();
-    return read;
-  }
-  Inference inference(read);
-  show_to(inference, path, read.encoding);
-  read.schema = inference.schema();
-  if (read.schema) return read;
-  throw PipelineError(message("`{}` begins with no readable record, so it is no sample.", path));
+Sample Sample::inferred_with(ReadOptions other) const {
+  other.schema = nullptr;
+  Sample sample{.path = path, .heads = heads, .read = std::move(other)};
+  Inference inference(sample.read);
+  for (const FileHead& head : *heads) inference.add_head(head.view());
+  adopt(inference, sample);
+  return sample;
 }
 
-Sample read_sample(const std::string& path, const ReadOptions& read) {
+void Sample::read_rows() {
   FileOpener opener(path, read);
   opener.set_chunk_bytes(kMiB);
-  Sample sample{.path = path, .read = read};
+  failures = 0;
+  is_whole = true;
   std::vector<ColumnsPtr> chunks{must(arrow::RecordBatch::MakeEmpty(opener.schema()))};
   std::int64_t room = kSampleBytes;
   for (const FileStatus& file : require_files(path)) {
-    for (const auto reader = opener.open(file, {}); sample.is_whole && !reader->at_end();) {
+    for (const auto reader = opener.open(file, {}); is_whole && !reader->at_end();) {
       Chunk chunk = reader->read(/*complete=*/true);
       if (!chunk) continue;
-      sample.is_whole = room > 0;
-      if (!sample.is_whole) break;
+      is_whole = room > 0;
+      if (!is_whole) break;
       room -= reader->at_end() ? std::clamp<std::int64_t>(file.size, kLeastFileBytes, kMiB) : kMiB;
       const Decoded decoded = chunk();
       chunks.push_back(decoded.columns);
-      if (sample.failures == 0 && !decoded.failures.empty()) {
-        sample.first_failure = decoded.failures.front().reason;
+      if (failures == 0 && !decoded.failures.empty()) {
+        first_failure = decoded.failures.front().reason;
       }
-      sample.failures += std::ssize(decoded.failures);
+      failures += std::ssize(decoded.failures);
     }
-    if (!sample.is_whole) break;
+    if (!is_whole) break;
   }
-  sample.rows = must(arrow::ConcatenateRecordBatches(chunks));
-  return sample;
+  rows = must(arrow::ConcatenateRecordBatches(chunks));
 }
 
 Sample read_unknown_sample(const std::string& path, const ReadOptions& known) try {
   const auto read_as = [&](RecordFormat format) { return read_sample_as(format, path, known); };
   const FileStatus first = require_files(path).front();
-  const std::string head = head_of_sample(first, known.encoding);
+  const std::string head = glance_at(first, known.encoding);
   if (!known.csv.header) return read_as(RecordFormat::csv);
   if (head.starts_with("PAR1")) return read_sample_as(RecordFormat::parquet, path, {});
   if (begins_as_json(head)) return read_as(RecordFormat::json);
@@ -148,7 +143,8 @@ void allow_usual_jagged_rows(Sample& sample) {
   if (sample.read.format != RecordFormat::csv || sample.failures < habit) return;
   ReadOptions read = sample.read;
   read.csv.allows_jagged_rows = true;
-  Sample jagged = read_sample_as(read.format, sample.path, read);
+  Sample jagged = sample.inferred_with(read);
+  jagged.read_rows();
   if (sample.failures - jagged.failures >= habit) sample = std::move(jagged);
 }
 
@@ -160,17 +156,8 @@ bool header_recurs_as_value(const Sample& sample) {
   });
 }
 
-std::vector<std::string> near_misses_in(const Sample& sample) {
-  if (sample.read.format != RecordFormat::csv) return {};
-  Inference inference(sample.read);
-  show_to(inference, sample.path, sample.read.encoding);
-  return inference.doubts();
-}
-
 char delimiter_of(const Sample& sample) {
-  const FileStatus first = require_files(sample.path).front();
-  const std::string head = text_at_start(first, sample.read.encoding, kMiB);
-  const auto layout = find_layout({first.path, head, true}, sample.read, nullptr);
+  const auto layout = find_layout(sample.heads->front().view(), sample.read, nullptr);
   return layout && layout->csv ? layout->csv->dialect.delimiter : ',';
 }
 

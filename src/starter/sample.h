@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,24 +9,32 @@
 
 namespace millrace {
 
+struct FileHead;
+
 /// The first records of some files, as a pipeline would read them.
 struct Sample {
   std::string path;
-  /// Its schema is set.
+  /// The text of JSON or CSV, so that other options can be tried on it.
+  std::shared_ptr<const std::vector<FileHead>> heads;
+  /// Its schema holds every value in `heads`. A source infers from less, and does not tell which
+  /// fields are JSON.
   ReadOptions read;
+  /// A sentence for each CSV column that only just fails to be more than text.
+  std::vector<std::string> near_misses;
+
+  /// Null until read_rows().
   ColumnsPtr rows;
   /// Records that did not become rows.
   std::int64_t failures = 0;
   std::string first_failure;
   /// The files hold no more than this.
   bool is_whole = true;
+
+  /// The same JSON or CSV, with the schema that `other` options give it, and no rows yet. Throws
+  /// PipelineError.
+  Sample inferred_with(ReadOptions other) const;
+  void read_rows();
 };
-
-/// `read`, with the schema that holds the sample's values under it. A source infers from less, and
-/// does not tell which fields are JSON. Throws PipelineError.
-ReadOptions with_inferred_schema(const std::string& path, ReadOptions read);
-
-Sample read_sample(const std::string& path, const ReadOptions& read);
 
 /// Tells the format by the content. `known` has the encoding, and whether a table has a header.
 /// Throws PipelineError.
@@ -36,9 +45,6 @@ void allow_usual_jagged_rows(Sample& sample);
 
 /// Whether a name in a CSV sample's header is also a value of its own column.
 bool header_recurs_as_value(const Sample& sample);
-
-/// A sentence for each CSV column that only just fails to be more than text.
-std::vector<std::string> near_misses_in(const Sample& sample);
 
 /// Of a CSV sample's first file.
 char delimiter_of(const Sample& sample);

@@ -9,6 +9,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "io/files/file_heads.h"
+
 namespace millrace {
 namespace {
 
@@ -51,12 +53,12 @@ int fields_gained(const arrow::Schema& before, const arrow::Schema& after) {
 }
 
 struct Trial {
-  Trial(const std::string& path, ReadOptions read, const Spelling& spelling) {
-    const SchemaPtr before = read.schema;
+  Trial(const Sample& before, const Spelling& spelling) {
+    ReadOptions read = before.read;
     read.spelling = spelling;
-    read = with_inferred_schema(path, std::move(read));
-    gained = fields_gained(*before, *read.schema);
-    if (gained > 0) sample = read_sample(path, read);
+    sample = before.inferred_with(std::move(read));
+    gained = fields_gained(*before.read.schema, *sample.read.schema);
+    if (gained > 0) sample.read_rows();
   }
 
   auto merit() const { return std::tuple(gained, -sample.failures); }
@@ -67,29 +69,43 @@ struct Trial {
 
 /// Takes the better of two rival spellings, if either gains anything. Returns false if they are as
 /// good as each other and give different values.
-bool choose_spelling(const std::string& path, ReadOptions& read, const Spelling& one,
-                     const Spelling& other) {
-  const Trial first(path, read, one);
-  const Trial second(path, read, other);
+bool choose_spelling(Sample& sample, const Spelling& one, const Spelling& other) {
+  const Trial first(sample, one);
+  const Trial second(sample, other);
   const Trial& best = first.merit() < second.merit() ? second : first;
   if (best.gained == 0) return true;
   const auto agree = [&] { return first.sample.rows->Equals(*second.sample.rows); };
   if (first.merit() == second.merit() && !agree()) return false;
-  read = best.sample.read;
+  sample = best.sample;
   return true;
 }
 
-void drop_needless_null_values(const std::string& path, ReadOptions& read) {
-  ReadOptions plain = read;
-  plain.csv.null_values.clear();
-  if (with_inferred_schema(path, plain).schema->Equals(read.schema)) {
-    read = plain;
-    return;
-  }
+/// Otherwise no spelling can make a date or a number of any text.
+bool has_digits_in_text(const arrow::RecordBatch& rows) {
+  const auto has_digit = [](std::optional<std::string_view> cell) {
+    return cell && cell->find_first_of("0123456789") != std::string_view::npos;
+  };
+  return std::ranges::any_of(rows.columns(), [&](const ArrayPtr& column) {
+    const auto texts = std::dynamic_pointer_cast<arrow::StringArray>(column);
+    return texts && std::ranges::any_of(*texts, has_digit);
+  });
+}
+
+std::vector<std::string> words_for_null_in(const Sample& sample) {
+  std::vector<std::string> words;
   for (const std::string_view word : kWordsForNull) {
-    ReadOptions without = read;
-    std::erase(without.csv.null_values, word);
-    if (with_inferred_schema(path, without).schema->Equals(read.schema)) read = without;
+    const auto has_it = [&](const FileHead& head) { return head.text.contains(word); };
+    if (std::ranges::any_of(*sample.heads, has_it)) words.emplace_back(word);
+  }
+  return words;
+}
+
+void drop_needless_null_values(Sample& sample) {
+  for (const std::string& word : auto(sample.read.csv.null_values)) {
+    ReadOptions read = sample.read;
+    std::erase(read.csv.null_values, word);
+    Sample without = sample.inferred_with(std::move(read));
+    if (without.read.schema->Equals(sample.read.schema)) sample = std::move(without);
   }
 }
 
@@ -98,23 +114,28 @@ void drop_needless_null_values(const std::string& path, ReadOptions& read) {
 Doubts settle_spellings(Sample& sample) {
   const bool is_csv = sample.read.format == RecordFormat::csv;
   if (!is_csv && sample.read.format != RecordFormat::json) return {};
-  ReadOptions read = sample.read;
-  // All at first, since one field may need both these and a spelling.
-  if (is_csv) read.csv.null_values = {kWordsForNull.begin(), kWordsForNull.end()};
-  const UsesOfNa na(*sample.rows);
-  if (na.among_codes > 0) std::erase(read.csv.null_values, kNa);
-  read = with_inferred_schema(sample.path, read);
-
-  Doubts doubts{.nulls = is_csv && na.among_codes > 0 && na.among_others > 0};
-  doubts.dates = !choose_spelling(sample.path, read, {.day_first = true}, {.day_first = false});
+  Doubts doubts;
+  Sample best = sample;
   if (is_csv) {
-    const std::optional<bool> day_first = read.spelling.day_first;
-    doubts.numbers = !choose_spelling(sample.path, read,
-                                      {.day_first = day_first, .decimal = ',', .thousands = '.'},
-                                      {.day_first = day_first, .decimal = '.', .thousands = ','});
-    drop_needless_null_values(sample.path, read);
+    // All at first, since one field may need both these and a spelling.
+    ReadOptions read = sample.read;
+    read.csv.null_values = words_for_null_in(sample);
+    const UsesOfNa na(*sample.rows);
+    if (na.among_codes > 0) std::erase(read.csv.null_values, kNa);
+    doubts.nulls = na.among_codes > 0 && na.among_others > 0;
+    if (!read.csv.null_values.empty()) best = sample.inferred_with(std::move(read));
   }
-  if (!read.schema->Equals(sample.read.schema)) sample = read_sample(sample.path, read);
+  if (has_digits_in_text(*sample.rows)) {
+    doubts.dates = !choose_spelling(best, {.day_first = true}, {.day_first = false});
+    const std::optional<bool> day_first = best.read.spelling.day_first;
+    doubts.numbers =
+        is_csv && !choose_spelling(best, {.day_first = day_first, .decimal = ',', .thousands = '.'},
+                                   {.day_first = day_first, .decimal = '.', .thousands = ','});
+  }
+  drop_needless_null_values(best);
+  if (best.read.schema->Equals(sample.read.schema)) return doubts;
+  sample = std::move(best);
+  if (!sample.rows) sample.read_rows();
   return doubts;
 }
 

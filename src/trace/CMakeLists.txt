@@ -1,1 +1,1 @@
-millrace_folder(trace USES archive engine letters operators replay)
+millrace_folder(trace USES archive engine operators replay)

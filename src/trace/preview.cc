@@ -1,7 +1,9 @@
 #include "trace/preview.h"
 
 #include "base/text.h"
+#include "graph/step_facts.h"
 #include "host/log.h"
+#include "io/messages/transient_source.h"
 #include "millrace/errors.h"
 #include "trace/glimpse.h"
 #include "trace/raw_events.h"
@@ -12,8 +14,8 @@ namespace {
 
 std::unique_ptr<Source> harmless(std::unique_ptr<Source> source, const Step& step,
                                  const std::string& archive) {
-  // A job on the same subscription would take itself for caught up, and those messages for late.
-  if (step.type != "ReadFromPubSub") return source;
+  const auto* transient = dynamic_cast<const TransientSource*>(source.get());
+  if (transient == nullptr || !transient->takes_from_others()) return source;
   if (ArchiveFolder(archive, step.name).files().empty()) {
     throw PipelineError(
         message("a preview of `{}` would keep its messages from any job that reads them, and it "
@@ -45,10 +47,7 @@ Preview preview_of(Graph graph, JobOptions options, const std::string& archive, 
             return glimpse_of(harmless(std::move(source), step, archive), is_cut_short);
           },
       .look_at = [&](Stream stream) -> Look {
-        const Step& step = graph.steps()[stream.step];
-        const Transform::Port& port = step.outputs[stream.port];
-        preview.outflows.push_back(
-            {port.name.empty() ? step.name : step.name + "." + port.name, port.shape.schema});
+        preview.outflows.push_back({stream_name(graph, stream), graph.shape(stream).schema});
         return [&, index = preview.outflows.size() - 1](const Batch& batch) {
           keep_first(rows, batch, preview.outflows[index]);
         };

@@ -6,8 +6,9 @@
 
 #include "base/text.h"
 #include "engine/local_runner.h"
+#include "graph/recording.h"
+#include "graph/step_facts.h"
 #include "host/status.h"
-#include "replay/rebuild.h"
 
 namespace millrace {
 namespace {

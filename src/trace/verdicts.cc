@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "data/json_text.h"
-#include "letters/step_traits.h"
+#include "graph/step_facts.h"
 #include "model/window_assigner.h"
 #include "operators/grouping/pane_engine.h"
 
@@ -85,7 +85,7 @@ TraceVerdict on_what_stayed(const Graph& graph, const Step& step, const Account&
   if (const auto* write = std::get_if<Step::Write>(&step.work)) {
     return {step.name, "written", target_of(*write->sink)};
   }
-  if (step.type == "Deduplicate") return {step.name, "duplicate", "an earlier row had its key"};
+  if (is_deduplicate(step)) return {step.name, "duplicate", "an earlier row had its key"};
   if (!is_keyed(step)) {
     if (account.verdicts.filtered > 0) return {step.name, "filtered"};
     return {step.name, "passed", "it made no row"};
@@ -127,8 +127,7 @@ std::vector<TraceVerdict> verdicts_on(const EventTrail& trail, const Graph& grap
       }
     }
     // The verdict of the step that made a dead letter says all that there is to say of it.
-    const auto* write = std::get_if<Step::Write>(&step.work);
-    if (write != nullptr && write->dead_letters) continue;
+    if (is_letter_sink(step)) continue;
 
     for (const Sighting* each : left) verdicts.push_back(on_what_left(step, entered, *each));
     bool is_merged = false;

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "data/json_text.h"
+#include "graph/step_facts.h"
 #include "millrace/errors.h"
 #include "operators/rows/conditions.h"
 
@@ -47,7 +48,7 @@ FieldTexts fields_of(const arrow::RecordBatch& columns, RowId row) {
 Witness::Witness(const Graph& graph, TraceQuery query) : graph_(graph), query_(std::move(query)) {
   std::vector<std::string> complaints;
   for (StepId id = 0; !query_.where.empty() && id < std::ssize(graph.steps()); ++id) {
-    if (!std::holds_alternative<Step::Read>(graph.steps()[id].work)) continue;
+    if (!is_source(graph.steps()[id])) continue;
     try {
       const sql::Expressions condition(graph.shape({id}).schema, {query_.where});
       condition.require_conditions("it");
@@ -74,7 +75,7 @@ void Witness::note(StepId step, std::optional<int> port, const Batch& rows) {
   if (!rows.origin) return;
   const bool are_letters = !port || port == graph_.steps()[step].error_port;
   const std::scoped_lock lock(mutex_);
-  if (graph_.steps()[step].inputs.empty()) find_matches(step, !are_letters, rows);
+  if (is_source(graph_.steps()[step])) find_matches(step, !are_letters, rows);
 
   std::set<std::int64_t> positions;
   for (const auto& [place, trail] : trails_) {

@@ -1,9 +1,9 @@
 #include "ui/monitor.h"
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "host/clock.h"
+#include "host/pause.h"
 
 namespace millrace::ui {
 namespace {
@@ -33,14 +33,11 @@ Monitor::Monitor(std::function<JobStatus()> status)
     : status_(std::move(status)), thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
 void Monitor::watch(const std::stop_token& stop) {
-  std::mutex alarm_mutex;
-  std::unique_lock lock(alarm_mutex);
-  std::condition_variable_any alarm;
   while (!stop.stop_requested()) {
     JobStatus status = status_();
     const bool loaded = !status.vitals.steps.empty();
     if (loaded) record({system_time(), std::chrono::steady_clock::now(), std::move(status)});
-    alarm.wait_for(lock, stop, std::chrono::milliseconds(loaded ? 1000 : 50), [] { return false; });
+    pause_for(std::chrono::milliseconds(loaded ? 1000 : 50), stop);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "graph/step_facts.h"
 #include "model/windowing_rules.h"
 
 namespace millrace::ui {
@@ -24,14 +25,12 @@ Json or_null(const std::optional<Value>& value) {
 }
 
 Json planned_step(const Graph& graph, const Step& step) {
-  const auto* transform = std::get_if<Transform>(&step.work);
-  const auto* write = std::get_if<Step::Write>(&step.work);
   Json planned{{"name", step.name},
                {"type", step.type},
-               {"role", transform != nullptr  ? "transform"
-                        : write == nullptr    ? "source"
-                        : write->dead_letters ? "letters"
-                                              : "sink"},
+               {"role", is_source(step)        ? "source"
+                        : is_letter_sink(step) ? "letters"
+                        : is_sink(step)        ? "sink"
+                                               : "transform"},
                {"inputs", Json::array()}};
   for (const Stream input : step.inputs) {
     const Step& from = graph.steps()[input.step];
@@ -39,7 +38,7 @@ Json planned_step(const Graph& graph, const Step& step) {
                                  {"port", from.outputs[input.port].name},
                                  {"carriesLetters", from.error_port == input.port}});
   }
-  if (transform != nullptr && transform->last_pane_is_read != nullptr) {
+  if (groups_by_window(step)) {
     const Windowing& windowing = graph.shape(step.inputs.front()).windowing;
     planned["windowing"] = {{"words", describe(windowing)}, {"size", seconds(windowing.size)}};
   }

@@ -1,17 +1,4 @@
-millrace_folder(yaml LINKS yaml-cpp::yaml-cpp USES graph
-  # Sources
-  formats memory
-
-  # Tables on servers
-  bigquery postgres
-
-  # Transforms
-  lookup operators python
-
-  # Sinks
-  duckdb files
-
-  # Brokers
-  messages kafka pubsub
-
-)
+millrace_folder(yaml
+  USES bigquery duckdb files formats graph kafka lookup memory messages operators postgres pubsub
+    python
+  LINKS yaml-cpp::yaml-cpp)

@@ -63,6 +63,12 @@ std::string error_output_name(const Config& error_handling, const Streams& outpu
   return output.text();
 }
 
+const StepType& standard_type(const Catalogue& catalogue, std::string_view name) {
+  const StepType* type = catalogue.find(name);
+  invariant(type != nullptr, "a catalogue has the steps that the loader adds");
+  return *type;
+}
+
 /// The name of a step that the loader puts before or after `step`.
 std::string helper_name(const Outline& step, std::string_view type, std::string_view input) {
   return message("{}/{}{}", step.path, type, input.empty() ? "" : message("[{}]", input));
@@ -247,10 +253,9 @@ void Assembler::check_output(const Outline& step, Streams& made) {
   if (made.empty() || !made.front().name.empty()) {
     schema.fail("this step has no main output. Put a ValidateWithSchema after the one you mean.");
   }
-  const StepType* type = catalogue_.find("ValidateWithSchema");
-  invariant(type != nullptr, "the catalogue has ValidateWithSchema");
+  const StepType& type = standard_type(catalogue_, "ValidateWithSchema");
   const StepId check = schema.blame([&] {
-    return add(*type, helper_name(step, type->name, ""), Config().with("schema", schema),
+    return add(type, helper_name(step, type.name, ""), Config().with("schema", schema),
                {made.front()});
   });
   made.front().stream = {check};
@@ -305,19 +310,17 @@ StepId Assembler::add(const StepType& type, const std::string& name, const Confi
 }
 
 Stream Assembler::flatten(const Outline& step, std::string_view input, const Streams& streams) {
-  const StepType* type = catalogue_.find("Flatten");
-  invariant(type != nullptr, "the catalogue has Flatten");
+  const StepType& type = standard_type(catalogue_, "Flatten");
   return {step.spec["input"].blame(
-      [&] { return add(*type, helper_name(step, type->name, input), {}, streams); })};
+      [&] { return add(type, helper_name(step, type.name, input), {}, streams); })};
 }
 
 Stream Assembler::window(const Outline& step, std::string_view input, Stream stream,
                          const Config& windowing) {
   if (!windowing) return stream;
-  const StepType* type = catalogue_.find("WindowInto");
-  invariant(type != nullptr, "the catalogue has WindowInto");
+  const StepType& type = standard_type(catalogue_, "WindowInto");
   return {windowing.blame([&] {
-    return add(*type, helper_name(step, type->name, input), Config().with("windowing", windowing),
+    return add(type, helper_name(step, type.name, input), Config().with("windowing", windowing),
                {{"input", stream}});
   })};
 }

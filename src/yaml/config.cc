@@ -13,6 +13,7 @@
 #include "data/json_text.h"
 #include "host/log.h"
 #include "yaml/variables.h"
+#include "yaml/written_sql.h"
 #include "yaml/yaml_node.h"
 
 namespace millrace {

@@ -127,10 +127,8 @@ class Outliner {
       }
     }
     spec.allow_keys({"type", "name", "input", "config", "windowing", "resource_hints"});
-    if (project_ && !spec["config"]["project"] &&
-        std::ranges::contains(step.type->options, "project", &Option::name)) {
-      step.spec = spec.with("config", spec["config"].with("project", project_));
-    }
+    if (project_)
+      step.spec = spec.with("config", with_project(spec["config"], *step.type, project_));
   }
 
   void fill_provided(Outline& step) {
@@ -181,6 +179,11 @@ const Outline* find_below(const Outline& group, std::string_view path, const Con
 }
 
 }  // namespace
+
+Config with_project(const Config& config, const StepType& type, const Config& project) {
+  const bool takes_one = std::ranges::contains(type.options, "project", &Option::name);
+  return project && takes_one && !config["project"] ? config.with("project", project) : config;
+}
 
 std::unique_ptr<Outline> Outline::of_pipeline(const Config& pipeline, const Catalogue& catalogue,
                                               const Providers& providers, const Config& project) {

@@ -48,4 +48,7 @@ struct Outline {
   Reference find(const Config& reference, std::vector<std::string> others = {}) const;
 };
 
+/// A step's `config` with the pipeline's `project`, if its type takes one and it names none.
+Config with_project(const Config& config, const StepType& type, const Config& project);
+
 }  // namespace millrace

@@ -1,28 +1,21 @@
 #include "yaml/parse_yaml.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <set>
 #include <sstream>
-#include <system_error>
 
-#include <boost/locale/utf.hpp>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/transcoder.h"
 
 namespace millrace {
 namespace {
 
 using Form = YamlNode::Form;
 
-/// yaml-cpp takes up to 250 bytes of memory for one of the file.
-constexpr std::int64_t kMaxFileBytes = kMiB;
 /// With every alias written out in full.
 constexpr std::int64_t kMaxExpandedBytes = 64 * kMiB;
 constexpr std::int64_t kBytesPerNode = 16;
@@ -30,36 +23,6 @@ constexpr int kMaxDepth = 300;
 
 constexpr std::string_view kTabMessage =
     "this line is indented with a tab. YAML takes only spaces.";
-
-std::string read_capped(const std::string& path) {
-  std::ifstream stream(path, std::ios::binary);
-  std::string bytes;
-  std::string block(64 * kKiB, '\0');
-  while (stream && std::ssize(bytes) <= kMaxFileBytes) {
-    stream.read(block.data(), std::ssize(block));
-    bytes.append(block, 0, stream.gcount());
-  }
-  if (std::ssize(bytes) > kMaxFileBytes) {
-    throw PipelineError(message("{} is larger than {}, the limit for a pipeline file.", path,
-                                format_size(kMaxFileBytes)));
-  }
-  if (!stream.eof()) {
-    throw PipelineError(
-        message("cannot read {}: {}", path, std::generic_category().message(errno)));
-  }
-  return bytes;
-}
-
-void refuse_if_not_text(const std::string& path, std::string_view bytes) {
-  namespace utf = boost::locale::utf;
-  for (const char* next = bytes.begin(); next != bytes.end();) {
-    const utf::code_point letter = utf::utf_traits<char>::decode(next, bytes.end());
-    const bool is_control = letter < ' ' && letter != '\t' && letter != '\n' && letter != '\r';
-    if (letter != utf::illegal && letter != utf::incomplete && !is_control) continue;
-    throw PipelineError(message("{}:{}: this is not UTF-8 text. Save the file as UTF-8.", path,
-                                1 + std::count(bytes.begin(), next - 1, '\n')));
-  }
-}
 
 /// The start of the line at `offset`, up to its first word.
 std::string_view indentation_at(std::string_view text, std::size_t offset) {
@@ -281,24 +244,6 @@ std::string explain(const std::string& reason) {
 }
 
 }  // namespace
-
-std::shared_ptr<const YamlText> read_yaml_text(const std::string& path) {
-  return yaml_text_of(path, read_capped(path));
-}
-
-std::shared_ptr<const YamlText> yaml_text_of(const std::string& path, std::string_view given) {
-  const std::string bytes = to_utf8(given);
-  refuse_if_not_text(path, bytes);
-  YamlText file{.path = path};
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    if (bytes[at] != '\r') {
-      file.content += bytes[at];
-    } else if (bytes[at + 1] != '\n') {
-      file.content += '\n';
-    }
-  }
-  return std::make_shared<const YamlText>(std::move(file));
-}
 
 Config parse_yaml(const std::shared_ptr<const YamlText>& file, Variables& variables) {
   // yaml-cpp takes a file that ends with a newline for the end of an open quote.

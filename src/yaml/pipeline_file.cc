@@ -5,6 +5,7 @@
 #include "data/json_text.h"
 #include "host/disk.h"
 #include "yaml/assembler.h"
+#include "yaml/named_files.h"
 #include "yaml/parse_yaml.h"
 #include "yaml/python_steps.h"
 #include "yaml/templates.h"
@@ -12,7 +13,8 @@
 namespace millrace {
 namespace {
 
-void add_dead_letter_sink(const Config& spec, const Catalogue& catalogue, Graph& graph) {
+void add_dead_letter_sink(const Config& spec, const Config& project, const Catalogue& catalogue,
+                          Graph& graph) {
   spec.allow_keys({"type", "config"});
   const StepType& type = catalogue.at(spec["type"]);
   if (!type.is_sink()) {
@@ -20,7 +22,7 @@ void add_dead_letter_sink(const Config& spec, const Catalogue& catalogue, Graph&
         message("`dead_letters` must be a sink, such as WriteToDuckDB. {} is not one.", type.name));
   }
   const StepSpec step{.name = "dead_letters",
-                      .config = spec["config"],
+                      .config = with_project(spec["config"], type, project),
                       .inputs = {{.schema = dead_letter_schema(), .bounded = graph.bounded()}},
                       .input_names = {"input"}};
   type.check(step.config);
@@ -68,7 +70,7 @@ std::string PipelineFile::job_name() const {
 
 std::string PipelineFile::identity(const Catalogue& catalogue) const {
   return root_["pipeline"].json() + root_["dead_letters"].json() + providers_.identity() +
-         options_.project.text_or("") + python_in_files(*outline(catalogue));
+         options_.project.text_or("") + contents_of_named_files(*outline(catalogue));
 }
 
 std::unique_ptr<Outline> PipelineFile::outline(const Catalogue& catalogue) const {
@@ -89,7 +91,9 @@ Graph PipelineFile::build(const Catalogue& catalogue) const {
   variables_.refuse_unset(*text_);
   Graph graph;
   Assembler(catalogue, graph).build_all(*outline(catalogue));
-  if (const Config sink = root_["dead_letters"]) add_dead_letter_sink(sink, catalogue, graph);
+  if (const Config sink = root_["dead_letters"]) {
+    add_dead_letter_sink(sink, options_.project, catalogue, graph);
+  }
   return graph;
 }
 

@@ -9,6 +9,7 @@ namespace millrace {
 
 // What a step with `language: python` means for the rest of its pipeline.
 
+bool is_python(const Outline& step);
 bool has_python(const Outline& group);
 
 /// Beam infers no times, so Python that was written for it takes them for text, and
@@ -17,8 +18,5 @@ bool has_python(const Outline& group);
 Config with_times_as_text(const Config& source);
 /// Does that to each source in the group.
 void keep_times_as_text(Outline& group);
-
-/// The code in the files that the group's Python names, one after another.
-std::string python_in_files(const Outline& group);
 
 }  // namespace millrace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace millrace {

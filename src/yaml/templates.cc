@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 #include "data/json_text.h"
 #include "python/interpreter.h"

@@ -1,11 +1,9 @@
 #include "yaml/variables.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <utility>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 #include "host/log.h"
 #include "millrace/errors.h"
@@ -25,79 +23,6 @@ std::string_view leading_name(std::string_view text) {
 std::string_view after_spaces(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(' '), text.size()));
 }
-
-bool is_sql_constant(std::string_view value) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
-  const bool is_number = error == std::errc{} && end == value.end() && std::isfinite(number);
-  return is_number || value == "true" || value == "false";
-}
-
-std::string doubling(char quote, std::string_view value) {
-  std::string doubled;
-  for (const char letter : value) doubled.append(letter == quote ? 2 : 1, letter);
-  return doubled;
-}
-
-/// Follows SQL's quotes and comments.
-class SqlContext {
- public:
-  void read(std::string_view sql) {
-    for (std::size_t at = 0; at < sql.size();) {
-      const std::string_view rest = sql.substr(at);
-      if (closer_.empty()) {
-        at += open(sql.substr(0, at), rest);
-      } else if ((backslashes_ && rest.starts_with('\\')) ||
-                 (closer_ == "'" && rest.starts_with("''"))) {
-        at += 2;
-      } else if (rest.starts_with(closer_)) {
-        at += closer_.size();
-        closer_.clear();
-        backslashes_ = false;
-      } else {
-        ++at;
-      }
-    }
-  }
-
-  /// `value` as it must be written here. Throws where no spelling is safe.
-  std::string spell(std::string_view value) const {
-    if (closer_.empty()) {
-      // The space keeps a minus sign from joining one before it into a comment.
-      if (is_sql_constant(value)) return message(value.starts_with('-') ? " {}" : "{}", value);
-      return message(" '{}'", doubling('\'', value));
-    }
-    if (closer_ == "\"") return doubling('"', value);
-    if (closer_ == "'") {
-      return doubling('\'', backslashes_ ? doubling('\\', value) : std::string(value));
-    }
-    if (!closer_.starts_with('$')) return "";
-    throw PipelineError("a variable cannot go between dollar quotes. Use single quotes.");
-  }
-
- private:
-  /// Returns how many bytes it took.
-  std::size_t open(std::string_view before, std::string_view rest) {
-    if (rest.starts_with("--") || rest.starts_with("/*")) {
-      closer_ = rest[0] == '-' ? "\n" : "*/";
-      return 2;
-    }
-    if (rest[0] == '\'' || rest[0] == '"') {
-      closer_ = rest[0];
-      const std::size_t size = before.size();
-      backslashes_ = rest[0] == '\'' && size > 0 && to_lower(before.substr(size - 1)) == "e" &&
-                     (size == 1 || !is_word_letter(before[size - 2]));
-    } else if (rest[0] == '$') {
-      const std::size_t tag = 1 + leading_name(rest.substr(1)).size();
-      if (rest.substr(tag).starts_with('$')) closer_ = rest.substr(0, tag + 1);
-    }
-    return std::max<std::size_t>(closer_.size(), 1);
-  }
-
-  /// What ends the quote or comment that is open, if one is.
-  std::string closer_;
-  bool backslashes_ = false;
-};
 
 }  // namespace
 
@@ -173,16 +98,6 @@ void Variables::refuse_unused(const YamlText& file) const {
 std::string unset_variables_message(const std::vector<std::string>& names) {
   return message("no value was given for `{}`. Add --var {}=...", join(names, "`, `"),
                  join(names, "=... --var "));
-}
-
-std::string as_sql(const std::vector<std::string>& pieces) {
-  SqlContext context;
-  std::string sql;
-  for (std::size_t at = 0; at + 1 < pieces.size(); at += 2) {
-    context.read(pieces[at]);
-    sql.append(pieces[at]).append(context.spell(pieces[at + 1]));
-  }
-  return sql.append(pieces.back());
 }
 
 void note_unused_variable(const std::string& path, const std::string& name) {

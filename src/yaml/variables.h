@@ -51,9 +51,6 @@ class Variables {
 /// Says how to give these a value.
 std::string unset_variables_message(const std::vector<std::string>& names);
 
-/// Joins Config::pieces(), with the variables' values made safe for SQL.
-std::string as_sql(const std::vector<std::string>& pieces);
-
 void note_unused_variable(const std::string& path, const std::string& name);
 
 }  // namespace millrace

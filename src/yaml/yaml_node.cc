@@ -1,11 +1,6 @@
 #include "yaml/yaml_node.h"
 
-#include <algorithm>
-
-#include "base/letters.h"
-#include "base/text.h"
-#include "yaml/config.h"
-#include "yaml/secrets.h"
+#include "base/characters.h"
 
 namespace millrace {
 namespace {
@@ -36,35 +31,6 @@ const YamlNode* find_scalar(const YamlNode& node, const auto& matches) {
 }
 
 }  // namespace
-
-std::string YamlText::place(std::size_t offset) const {
-  return message("{}:{}", path, 1 + std::ranges::count(content.substr(0, offset), '\n'));
-}
-
-void YamlText::fail(std::size_t offset, std::size_t width, std::string_view problem) const {
-  constexpr std::size_t kReach = 100;
-  const std::string_view all = content;
-  // The end of the file is shown as the end of its last line.
-  offset = std::min(offset, all.find_last_not_of('\n') + 1);
-  const std::size_t line_start = all.substr(0, offset).rfind('\n') + 1;
-  const std::size_t line_end = std::min(all.find('\n', offset), all.size());
-  std::size_t from = std::max(line_start, offset - std::min(offset, kReach));
-  std::size_t to = std::min(line_end, offset + kReach);
-  while (from < offset && continues_character(all[from])) ++from;
-  while (to < line_end && continues_character(all[to])) ++to;
-
-  std::string quoted = hide_passwords(std::string(all.substr(line_start, line_end - line_start)))
-                           .substr(from - line_start, to - from);
-  std::ranges::replace(quoted, '\t', ' ');
-  const std::string line = std::to_string(1 + std::ranges::count(all.substr(0, offset), '\n'));
-  const std::size_t marks = count_characters(all.substr(offset, std::min(width, to - offset)));
-  const char* hint =
-      quoted.contains(kNoBreakSpace) ? " The line holds a no-break space: retype its spaces." : "";
-  throw LocatedError(message("{}:{}: {}{}\n  {} | {}\n  {} | {}{}", path, line, problem, hint, line,
-                             quoted, std::string(line.size(), ' '),
-                             std::string(count_characters(all.substr(from, offset - from)), ' '),
-                             std::string(std::max<std::size_t>(marks, 1), '^')));
-}
 
 void YamlNode::fail(std::string_view problem, std::string_view culprit) const {
   const YamlNode* holder = nullptr;

@@ -7,22 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "yaml/yaml_text.h"
+
 namespace millrace {
-
-/// It comes with text pasted from a web page, and looks like a space, but YAML takes it for a
-/// letter.
-inline constexpr std::string_view kNoBreakSpace = "\u00A0";
-
-/// A file as the user wrote it, before any variable is filled in, so it is safe to quote.
-struct YamlText {
-  std::string path;
-  std::string content;
-
-  /// "pipeline.yaml:12".
-  std::string place(std::size_t offset) const;
-  /// Throws a LocatedError that quotes the line at `offset` and underlines `width` bytes of it.
-  [[noreturn]] void fail(std::size_t offset, std::size_t width, std::string_view problem) const;
-};
 
 /// What a Config refers to. An alias shares its anchor's node.
 struct YamlNode {

@@ -139,6 +139,47 @@ def test_sql_takes_names_in_backticks(work):
     assert got.column("s") == ["1`"]
 
 
+@pytest.mark.parametrize(
+    "keeping",
+    [
+        step("Filter", keep="`order` > {{ least }}"),
+        step("Filter", keep="/* it's /* {{ least }} */ `a */ `order` > 1 -- `b"),
+        step("Filter", keep="length($$`$$) = 1 AND $$`$$ <> '\"' AND `order` > {{ least }}"),
+        step("Validate", rules=["`order` > {{ least }}"]),
+        step("Sql", query="SELECT `order` FROM PCOLLECTION WHERE `order` > {{ least }}"),
+    ],
+)
+def test_backticks_work_beside_variables_comments_and_dollar_quotes(work, keeping):
+    records = [{"order": 1}, {"order": 2}]
+    total = step("Combine", combine={"total": "sum(`order`)"})
+    got = through(work, "order:INT64", records, keeping, total, flags=("--var", "least=1"))
+    assert got.column("total") == [2]
+
+
+def test_a_variable_stays_text_in_backticks_and_in_nested_comments(work):
+    name = 'a` */ "b'
+    fields = mapping(n="`{{ name }}` /* /* */ {{ name }} */ + 1")
+    schema = [{"name": name, "type": "INT64"}]
+    got = through(work, schema, [{name: 1}], fields, flags=("--var", f"name={name}"))
+    assert got.column("n") == [2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "factor", "multiples", "others"),
+    [
+        ("NUMERIC", 0.01, [f"{cents / 100:.2f}" for cents in range(-50, 2000)], ["19.991"]),
+        ("FLOAT64", 0.01, [f"{cents / 100:.2f}" for cents in range(-50, 2000)], ["1e-9", "NaN"]),
+        ("INT64", 2, [str(2**53 + 2)], [str(2**53 + 1)]),
+    ],
+)
+def test_multiple_of_goes_by_the_number_as_it_was_written(work, kind, factor, multiples, others):
+    records = [{"id": number, "x": x} for number, x in enumerate(multiples + others)]
+    check = step("ValidateWithSchema", schema={"properties": {"x": {"multipleOf": factor}}})
+    got = through(work, f"id:INT64, x:{kind}", records, check, order="id")
+    assert got.column("id") == list(range(len(multiples)))
+    assert got.reasons == [f"`x` is not a multiple of {factor}"] * len(others)
+
+
 def test_create_says_when_it_makes_text_of_mixed_values(work):
     work.pipeline(step("Create", elements=[{"a": "x", "b": "x"}, {"a": 1}]), to_table("out"))
     said = work.call("check", "pipeline.yaml").stderr

@@ -97,10 +97,12 @@ def test_the_project_completes_a_tables_name(work, table, flags, written):
           type: chain
           source: {{type: Create, config: {{elements: [1]}}}}
           sink: {{type: WriteToBigQuery, config: {{table: "{table}"}}}}
+        dead_letters: {{type: WriteToBigQuery, config: {{table: "{table}_failed"}}}}
         options: {{project: of-file}}
         """,
     )
     nowhere = dict.fromkeys(
         ("BIGQUERY_EMULATOR_HOST", "BIGQUERY_STORAGE_EMULATOR_HOST"), f"{HOST}:{free_port()}"
     )
-    assert written in work.call("check", "pipeline.yaml", *flags, env=os.environ | nowhere).stdout
+    plan = work.call("check", "pipeline.yaml", *flags, env=os.environ | nowhere).stdout
+    assert f"{written}:sales.orders " in plan and f"{written}:sales.orders_failed " in plan

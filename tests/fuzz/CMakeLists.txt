@@ -17,12 +17,13 @@ function(millrace_fuzzer name)
 endfunction()
 
 millrace_fuzzer(files LINKS millrace_reruns
-  PARTS io/files/bucket.cc io/files/byte_stream.cc io/files/file_reader.cc
+  PARTS io/files/bucket.cc io/files/byte_stream.cc io/files/file_heads.cc io/files/file_reader.cc
   io/files/listing.cc io/files/object_file.cc io/files/parquet_file.cc io/files/record_file.cc
   io/files/text_stream.cc)
 millrace_fuzzer(pipeline LINKS yaml-cpp::yaml-cpp
   PARTS sql/quote.cc ui/access.cc yaml/config.cc yaml/parse_yaml.cc yaml/secrets.cc
-  yaml/templates.cc yaml/transforms/generic.cc yaml/variables.cc yaml/yaml_node.cc)
+  yaml/templates.cc yaml/transforms/generic.cc yaml/variables.cc yaml/written_sql.cc
+  yaml/yaml_node.cc yaml/yaml_text.cc)
 millrace_fuzzer(postgres LINKS external::pq
   PARTS io/postgres/address.cc io/postgres/copy_decoder.cc)
 millrace_fuzzer(values)

@@ -13,6 +13,7 @@
 #include "yaml/parse_yaml.h"
 #include "yaml/templates.h"
 #include "yaml/transforms/generic.h"
+#include "yaml/written_sql.h"
 
 namespace millrace {
 
@@ -30,7 +31,7 @@ void attempt(auto work) try { work(); } catch (const PipelineError&) {
 void read_text_every_way(const std::string& text) {
   static const arrow::Schema input({arrow::field("a", arrow::int64())});
   generic_as_sql(text, input, /*may_be_sql=*/text.size() % 2 == 0);
-  without_backticks(text);
+  attempt([&] { as_sql({text, text, text}); });
   reason_pattern(text);
   attempt([&] { ui::parse_address(text); });
   ui::refusal_of({.method = "GET", .host = text}, {});

@@ -83,6 +83,28 @@ def test_a_mend_before_the_step_counts_and_a_deduplicate_lets_the_letter_by(work
     assert ledger(work)["steps"]["Check"]["filtered"] == 1
 
 
+@pytest.mark.parametrize(
+    "between",
+    [
+        step("ValidateWithSchema", schema={"required": ["id"]}),
+        step("LogForTesting"),
+        step("Reshuffle"),
+    ],
+    ids=lambda between: between["type"],
+)
+def test_a_mend_counts_across_any_step_that_keeps_rows_whole(work, between):
+    def scale(formula):
+        fields = step("MapToFields", fields={"id": "id", "runs": formula})
+        work.pipeline(READ, fields, between, check("runs < 7"), OUT)
+
+    write_runs(work, 4)
+    scale("runs * 2")
+    work.run()
+    scale("runs + 1")
+    assert "1 passed" in retry(work)
+    assert work.rows("FROM out") == [(0, 5)]
+
+
 def test_a_csv_record_is_decoded_again_under_its_header(work):
     def read(**options):
         source = step("ReadFromCsv", path="in.csv", schema="id:INT64, day:DATE", **options)

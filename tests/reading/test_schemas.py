@@ -172,6 +172,24 @@ def test_a_wrong_source_is_refused_at_its_line(work, config, complaint):
     assert "pipeline.yaml:" in refusal
 
 
+def test_an_edit_to_a_schema_file_makes_a_new_run(work):
+    record = {"a": 1, "b": 2}
+    work.write("in.jsonl", [record])
+    source = step("ReadFromJson", path="in.jsonl", schema="schema.json")
+    work.pipeline(source, step("WriteToJson", path="-"))
+    for names in ("a", "ab"):
+        work.write("schema.json", json.dumps([{"name": name, "type": "INT64"} for name in names]))
+        printed = work.call("run", "pipeline.yaml").stdout
+        assert json.loads(printed) == {name: record[name] for name in names}
+    assert work.run()["phase"] == "already_finished"
+
+
+def test_both_names_for_the_delimiter_are_refused_together(work):
+    work.write("in.csv", "a;b\n1;2\n")
+    source_pipeline(work, "ReadFromCsv", path="in.csv", sep=";", delimiter=",")
+    assert "`sep` is another name for `delimiter`" in work.refusal()
+
+
 def test_create_takes_maps_and_plain_values(work):
     work.pipeline(step("Create", elements=[{"a": 1, "b": ["x"]}, {"a": 2.5}]), to_table("maps"))
     work.run()

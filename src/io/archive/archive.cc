@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "graph/step_facts.h"
 #include "io/archive/playback.h"
 #include "io/archive/recorder.h"
 #include "io/files/bucket.h"
@@ -24,7 +25,7 @@ std::string archive_root(const ArchiveOptions& options, const std::string& state
 void add_archives(Graph& graph, const std::string& root, std::optional<Duration> retention) {
   for (StepId id = 0; id < std::ssize(graph.steps()); ++id) {
     const Step& step = graph.steps()[id];
-    if (const TransientSource* source = transient_source_of(step)) {
+    if (const auto* source = source_as<TransientSource>(step)) {
       graph.archive(id, make_recorder(*source, ArchiveFolder(root, step.name), retention));
     }
   }

@@ -144,11 +144,6 @@ class ArchiveSink final : public Recorder, public Destination, public AtPath {
 
 }  // namespace
 
-const TransientSource* transient_source_of(const Step& step) {
-  const auto* read = std::get_if<Step::Read>(&step.work);
-  return read == nullptr ? nullptr : dynamic_cast<const TransientSource*>(read->source.get());
-}
-
 std::unique_ptr<Recorder> make_recorder(const TransientSource& source, ArchiveFolder folder,
                                         std::optional<Duration> retention) {
   return std::make_unique<ArchiveSink>(source, std::move(folder), retention);

@@ -4,7 +4,7 @@
 
 #include <arrow/type.h>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 #include "millrace/errors.h"
 

@@ -4,7 +4,7 @@
 
 #include <arrow/array/array_nested.h>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 #include "data/json_text.h"
 
@@ -84,14 +84,8 @@ void FieldEncoder::encode_native(std::int64_t row, std::string& out, std::string
     case Kind::date:
       return tagged(number_, Wire::varint, out).varint(value_at<std::int32_t>(view_, row));
     case Kind::text:
-    case Kind::bytes: {
-      std::string_view text = text_at(view_, row);
-      if (std::size_t end = longest_; end < text.size()) {
-        while (end > 0 && continues_character(text[end])) --end;
-        text = text.substr(0, end);
-      }
-      return encode_text_field(number_, text, out);
-    }
+    case Kind::bytes:
+      return encode_text_field(number_, first_bytes(text_at(view_, row), longest_), out);
     case Kind::record: {
       tagged(number_, Wire::delimited, out);
       const std::size_t start = out.size();

@@ -5,7 +5,7 @@
 
 #include <grpc/status.h>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace millrace::bigquery {

@@ -15,7 +15,7 @@ namespace millrace {
 std::int64_t count_of(sql::Connection& connection, const std::string& rows);
 
 /// What a warehouse knows of its tables and of the runs that wrote them, while the file stays
-/// open. docs/writing.md specifies the records.
+/// open. docs/state-format.md specifies the records.
 class Bookkeeping {
  public:
   /// Of an empty warehouse, until read().

@@ -5,33 +5,17 @@
 #include <arrow/type.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "formats/inference.h"
 #include "formats/parquet_reader.h"
 #include "formats/schema.h"
 #include "host/log.h"
 #include "io/files/bucket.h"
+#include "io/files/file_heads.h"
 
 namespace millrace {
 namespace {
 
 constexpr std::uint8_t kSnapshotVersion = 2;
-
-constexpr std::size_t kSampleOfEachFile = kMiB;
-constexpr std::size_t kSampleOfAllFiles = 8 * kMiB;
-constexpr std::size_t kMostFilesSampled = 256;
-
-/// Reads on into `head` until the sample is large enough and has shown `inference` a record. A pipe
-/// gives what it has by its first pause.
-void sample(ByteStream& stream, const std::string& name, std::size_t max_record_bytes,
-            Inference& inference, std::string& head) {
-  do {
-    const std::size_t had = head.size();
-    head.resize(had + std::max(had, kSampleOfEachFile));
-    head.resize(had + stream.read(std::span(head).subspan(had)));
-    if (head.size() > had || stream.at_end()) inference.add_head({name, head, stream.at_end()});
-  } while (!stream.at_end() && head.size() <= max_record_bytes && !inference.has_values());
-}
 
 }  // namespace
 
@@ -61,17 +45,10 @@ SchemaPtr FileOpener::infer(const std::string& path, const ReadOptions& options)
     return widened(*ParquetReader(open_stored(files.front().path), files.front().path).schema());
   }
   Inference inference(options);
-  std::size_t sampled = 0;
-  for (const FileStatus& file : std::span(files).first(std::min(files.size(), kMostFilesSampled))) {
-    auto stream = std::make_unique<TextStream>(file, options.encoding);
-    std::string head;
-    sample(*stream, shown_name(file.path), options.max_record_bytes, inference, head);
-    sampled += head.size();
-    if (file.is_pipe) {
-      pipe_ = std::move(stream);
-      pipe_head_ = std::move(head);
-    }
-    if (sampled >= kSampleOfAllFiles) break;
+  for (FileHead& head : sample_heads(files, options, Sampling::broad, inference)) {
+    if (!head.pipe) continue;
+    pipe_ = std::move(head.pipe);
+    pipe_head_ = std::move(head.text);
   }
   for (const std::string& doubt : inference.doubts())
     notice(message("In {}, {}", shown_name(path), doubt));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/files/file_source.h"
 #include "io/memory/memory_source.h"
+#include "io/reruns/input_names.h"
 #include "sql/database.h"
 #include "sql/quote.h"
 
@@ -13,8 +14,7 @@ namespace millrace {
 namespace {
 
 RecordFormat format_of(const std::string& path) {
-  std::string name = to_lower(path);
-  if (name.ends_with(".gz") || name.ends_with(".zst")) name.resize(name.rfind('.'));
+  const std::string name(unpacked_name(to_lower(path)));
   if (name.ends_with(".parquet")) return RecordFormat::parquet;
   if (name.ends_with(".csv") || name.ends_with(".tsv")) return RecordFormat::csv;
   if (name.ends_with(".json") || name.ends_with(".jsonl") || name.ends_with(".ndjson")) {

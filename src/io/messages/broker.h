@@ -18,6 +18,8 @@ class Inlet {
 
   /// Whether `Messages::source` can be this. Safe on any thread.
   virtual bool reads(const std::string& /*source*/) const { return true; }
+  /// See TransientSource.
+  virtual bool takes_from_others() const { return false; }
 
   virtual void open(const SourceContext& context) = 0;
   virtual Backlog poll() = 0;

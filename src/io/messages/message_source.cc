@@ -16,6 +16,7 @@ class MessageSource : public TransientSource, public Rereader {
   SchemaPtr schema() const override { return decoder_.schema(); }
   bool bounded() const override { return false; }
   bool has_event_times() const override { return decoder_.dates_rows(); }
+  bool takes_from_others() const override { return inlet_->takes_from_others(); }
 
   void open(const SourceContext& context) override { inlet_->open(context); }
 

@@ -17,6 +17,8 @@ class TransientSource : public Source {
   virtual Decoded decode(Messages messages) const = 0;
   /// Which message of a chunk has the attributes that the one at `index` is read by.
   virtual std::size_t envelope_of(std::size_t index) const { return index; }
+  /// A message that it reads is kept from a running job, so a preview must not read it.
+  virtual bool takes_from_others() const { return false; }
 };
 
 }  // namespace millrace

@@ -11,7 +11,7 @@
 namespace millrace::postgres {
 
 /// A sink's table, and Millrace's records of it, for the length of one transaction. The records
-/// are two tables in the same schema: docs/connectors/postgres.md specifies them.
+/// are two tables in the same schema: docs/state-format.md specifies them.
 class Target {
  public:
   /// Begins the transaction, once no other job's is writing the table.

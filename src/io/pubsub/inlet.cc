@@ -52,6 +52,9 @@ class PubSubInlet final : public Inlet {
     return options_.topic.empty() ? source == named() : source.contains("/subscriptions/millrace-");
   }
 
+  // A job on the same subscription would take itself for caught up, and those messages for late.
+  bool takes_from_others() const override { return true; }
+
   void open(const SourceContext& context) override {
     chunk_bytes_ = context.chunk_bytes;
     seen_.allow_memory(24 * chunk_bytes_);

@@ -15,7 +15,7 @@
 namespace millrace::pubsub {
 namespace {
 
-constexpr std::uint8_t kTokenVersion = 1;
+constexpr std::uint8_t kProgressVersion = 1;
 // Google's limits on a request, less room for the topic's name.
 constexpr std::int64_t kMostBytes = 10'000'000 - 1000;
 constexpr std::size_t kMostMessages = 1000;
@@ -68,7 +68,7 @@ class PubSubOutlet final : public Outlet {
     if (!context.disk->exists(progress_path())) return;
     const std::string progress = context.disk->read(progress_path());
     ByteReader in(progress);
-    if (in.fixed<std::uint8_t>() != kTokenVersion) {
+    if (in.fixed<std::uint8_t>() != kProgressVersion) {
       throw JobError(message("{} is from another version of Millrace.", progress_path()));
     }
     committed_ = in.fixed<Epoch>();
@@ -107,7 +107,7 @@ class PubSubOutlet final : public Outlet {
   void commit(Epoch last) override {
     std::string progress;
     ByteWriter out(progress);
-    out.fixed(kTokenVersion);
+    out.fixed(kProgressVersion);
     out.fixed(last);
     context_.disk->make_folder(context_.staging);
     context_.disk->replace(progress_path(), progress);

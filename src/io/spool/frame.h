@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-/// Begins each batch in a spool. docs/writing.md specifies the rest.
+/// Begins each batch in a spool. docs/state-format.md specifies the rest.
 struct FrameHead {
   /// Of every later byte of the frame.
   std::uint64_t checksum;

@@ -58,7 +58,6 @@ void add_bigquery_step(Catalogue& catalogue) {
                    rejected_rows_option()},
        .lacks = {{"primary_key", "Use `key`."},
                  {"use_cdc_writes", "Use `key`."},
-                 {"num_streams", "The job opens the streams that it needs, so remove this."},
                  {"use_at_least_once_semantics", "Each row is always written exactly once."},
                  {"triggering_frequency_seconds", "Rows are written at each checkpoint."}},
        .build = build});

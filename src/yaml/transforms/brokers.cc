@@ -73,10 +73,9 @@ MessageReading reading_in(const Config& config) {
 }
 
 std::unique_ptr<Sink> sink_of(const StepSpec& step, std::unique_ptr<Outlet> outlet) {
-  const MessageWriting writing{
-      .format = format_in(step.config),
-      .delimiter = read_options_in(step.config, RecordFormat::csv).csv.delimiter.value_or(','),
-      .fields = fields_in(step.config)};
+  const MessageWriting writing{.format = format_in(step.config),
+                               .delimiter = character_in(step.config["delimiter"]).value_or(','),
+                               .fields = fields_in(step.config)};
   return make_message_sink(std::move(outlet), writing, step.input().schema);
 }
 

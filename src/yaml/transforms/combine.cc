@@ -48,7 +48,7 @@ CombineFn function_named(const std::string& name, const Config& place) {
 
 /// Beam's SQL form: `sum(runs)`, `count(*)`, `count(DISTINCT "over")`.
 Aggregation parse_call(const std::string& name, const Config& config) {
-  const std::string text = config.text();
+  const std::string text = config.has_variables() ? config.text() : config.sql();
   const std::size_t open = text.find('(');
   Aggregation aggregation{name, function_named(text.substr(0, open), config)};
   std::istringstream argument(text.substr(open + 1, text.size() - open - 2));

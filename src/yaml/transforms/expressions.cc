@@ -23,7 +23,7 @@ std::string sql_expression(const Config& written, Language language, const arrow
     }
     written.allow_keys({"expression"});
   }
-  std::string sql = sql_of(written.is_map() ? written["expression"] : written);
+  std::string sql = (written.is_map() ? written["expression"] : written).sql();
   // A lone field needs no quotes, and messages show it as it was written.
   if (language == Language::sql || input.GetFieldIndex(sql) >= 0) return sql;
   return generic_as_sql(sql, input, language == Language::unstated).value_or(sql);
@@ -124,11 +124,6 @@ Language language_of(const Config& step) {
                                     {"python", Language::python},
                                     {"generic", Language::generic},
                                     {"calcite", Language::sql}});
-}
-
-std::string sql_of(const Config& written) {
-  // A variable's value was made safe for SQL's own quotes only.
-  return written.has_variables() ? written.sql() : without_backticks(written.sql());
 }
 
 sql::Expressions expressions_of(const StepSpec& step, const std::vector<Config>& written,

@@ -25,9 +25,6 @@ Option dependencies_option();
 /// Refuses a language that Millrace lacks.
 Language language_of(const Config& step);
 
-/// An expression or a query, in which names may also be in backticks.
-std::string sql_of(const Config& written);
-
 /// Each is written alone, as `{expression}` or, in Python, as `{callable}` or `{path, name}`.
 sql::Expressions expressions_of(const StepSpec& step, const std::vector<Config>& written,
                                 python::Source::Use use = python::Source::Use::value);

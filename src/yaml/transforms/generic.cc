@@ -84,19 +84,4 @@ std::optional<std::string> generic_as_sql(std::string_view expression, const arr
   return std::nullopt;
 }
 
-std::string without_backticks(std::string_view sql) {
-  std::string changed;
-  char open = 0;
-  for (const char letter : sql) {
-    const bool is_backtick = letter == '`' && (open == 0 || open == '`');
-    changed.append(open == '`' && letter == '"' ? 2 : 1, is_backtick ? '"' : letter);
-    if (letter == open) {
-      open = 0;
-    } else if (open == 0 && std::string_view("'\"`").contains(letter)) {
-      open = letter;
-    }
-  }
-  return changed;
-}
-
 }  // namespace millrace

@@ -15,7 +15,4 @@ namespace millrace {
 std::optional<std::string> generic_as_sql(std::string_view expression, const arrow::Schema& input,
                                           bool may_be_sql);
 
-/// Beam's SQL puts names in backticks, which DuckDB's has no use for.
-std::string without_backticks(std::string_view sql);
-
 }  // namespace millrace

@@ -5,6 +5,7 @@
 #include "operators/grouping/group_by_key.h"
 #include "operators/grouping/join.h"
 #include "yaml/catalogue.h"
+#include "yaml/transforms/renamings.h"
 
 namespace millrace {
 namespace {
@@ -96,15 +97,7 @@ bool is_outer(const StepSpec& step, std::size_t input) {
 
 std::optional<std::vector<JoinInput::Field>> join_fields(const Config& config) {
   if (!config || (config.is_scalar() && config.text() == "*")) return std::nullopt;
-  std::vector<JoinInput::Field> fields;
-  if (config.is_map()) {
-    for (const Config::Entry& entry : config.entries()) {
-      fields.push_back({entry.key, entry.value.text()});
-    }
-  } else {
-    for (const std::string& name : config.texts()) fields.push_back({name, name});
-  }
-  return fields;
+  return renamings_in<JoinInput::Field>(config);
 }
 
 /// As in Beam, a name that is taken gets a number: `runs`, `runs0`, `runs1`. But a key that several

@@ -2,26 +2,13 @@
 #include "operators/rows/lookup_join.h"
 #include "operators/rows/sql_step.h"
 #include "yaml/catalogue.h"
-#include "yaml/transforms/expressions.h"
 #include "yaml/transforms/read.h"
+#include "yaml/transforms/renamings.h"
 
 namespace millrace {
 namespace {
 
 using Type = Option::Type;
-
-/// Names that both sides use, or a map from the rows' names to the table's.
-std::vector<LookupJoin::Pair> parse_pairs(const Config& config) {
-  std::vector<LookupJoin::Pair> pairs;
-  if (config.is_map()) {
-    for (const Config::Entry& entry : config.entries()) {
-      pairs.push_back({entry.key, entry.value.text()});
-    }
-  } else {
-    for (const std::string& name : config.texts()) pairs.push_back({name, name});
-  }
-  return pairs;
-}
 
 std::vector<Option> lookup_join_options() {
   std::vector<Option> options{
@@ -50,13 +37,13 @@ Transform build_lookup_join(const StepSpec& step) {
   const Config& config = step.config;
   const std::string path = config["path"].text();
   const std::string query = config["query"].maybe(&Config::sql).value_or("");
-  const ReadOptions read = table_file_options_in(config);
+  const ReadOptions read = read_options_in(config, RecordFormat::csv);
   LookupJoin options{.table = {.name = path,
                                .open = table_opener(path, query, read),
                                .refresh = config["refresh"].maybe(&Config::duration),
                                .schema = read.schema},
-                     .key = parse_pairs(config["key"]),
-                     .fields = parse_pairs(config["fields"]),
+                     .key = renamings_in<LookupJoin::Pair>(config["key"]),
+                     .fields = renamings_in<LookupJoin::Pair>(config["fields"]),
                      .many = config["many"].flag_or(false)};
   if (const Config unmatched = config["unmatched"]) {
     options.unmatched = unmatched.choice<LookupJoin::Unmatched>(
@@ -68,7 +55,7 @@ Transform build_lookup_join(const StepSpec& step) {
 Transform build_sql(const StepSpec& step) {
   const Config query = step.config["query"];
   return query.blame(
-      [&] { return plan_sql(step.name, step.inputs, step.input_names, sql_of(query)); });
+      [&] { return plan_sql(step.name, step.inputs, step.input_names, query.sql()); });
 }
 
 }  // namespace

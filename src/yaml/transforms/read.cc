@@ -16,21 +16,14 @@ namespace {
 using Type = Option::Type;
 using Options = std::vector<Option>;
 
-std::optional<char> letter_in(const Config& option) {
-  if (!option) return std::nullopt;
-  const std::string text = option.text();
-  if (text == "\\t") return '\t';
-  if (text.size() != 1 || text == "\n" || text == "\r") {
-    option.fail("this must be one ASCII character, and not the end of a line");
-  }
-  return text.front();
-}
-
 CsvOptions csv_options_in(const Config& config) {
+  if (config["sep"] && config["delimiter"]) {
+    config["sep"].fail("`sep` is another name for `delimiter`. Keep one.");
+  }
   const CsvOptions csv{
-      .delimiter = letter_in(config[config["sep"] ? "sep" : "delimiter"]),
-      .quote = letter_in(config["quotechar"]).value_or('"'),
-      .comment = letter_in(config["comment"]),
+      .delimiter = character_in(config[config["sep"] ? "sep" : "delimiter"]),
+      .quote = character_in(config["quotechar"]).value_or('"'),
+      .comment = character_in(config["comment"]),
       .header = config["header"].flag_or(true),
       .skip_rows =
           config["skiprows"] ? static_cast<int>(config["skiprows"].integer_between(0, 10'000)) : 0,
@@ -115,6 +108,16 @@ StepType file_reader(std::string name, std::string summary, RecordFormat format)
 
 }  // namespace
 
+std::optional<char> character_in(const Config& option) {
+  if (!option) return std::nullopt;
+  const std::string text = option.text();
+  if (text == "\\t") return '\t';
+  if (text.size() != 1 || text == "\n" || text == "\r") {
+    option.fail(R"(this must be one ASCII character, such as ";" or "\t", and not a line's end.)");
+  }
+  return text.front();
+}
+
 ReadOptions read_options_in(const Config& config, RecordFormat format) {
   ReadOptions read{.format = format,
                    .schema = schema_in(config["schema"]),
@@ -123,8 +126,8 @@ ReadOptions read_options_in(const Config& config, RecordFormat format) {
                    .infer_times = config["infer_times"].flag_or(true),
                    .spelling = {.time_zone = config["time_zone"].text_or(""),
                                 .day_first = config["dayfirst"].maybe(&Config::flag),
-                                .decimal = letter_in(config["decimal"]),
-                                .thousands = letter_in(config["thousands"])},
+                                .decimal = character_in(config["decimal"]),
+                                .thousands = character_in(config["thousands"])},
                    .csv = csv_options_in(config)};
   if (read.spelling.thousands == read.spelling.decimal.value_or('.')) {
     config["thousands"].fail("this is also the decimal mark. Set `decimal` to the other one.");
@@ -160,10 +163,6 @@ std::vector<Option> table_file_options() {
            option.name == "unknown_fields" || option.name == "assume_new";
   });
   return options;
-}
-
-ReadOptions table_file_options_in(const Config& config) {
-  return read_options_in(config, RecordFormat::csv);
 }
 
 void add_read_steps(Catalogue& catalogue) {

@@ -12,8 +12,10 @@ std::vector<Option> value_options();
 /// Reads those, `schema` and the options of CSV, as far as the step has them.
 ReadOptions read_options_in(const Config& config, RecordFormat format);
 
-/// The readers' options that bear on a lookup table's file, and what they come to.
+/// The readers' options that bear on a lookup table's file.
 std::vector<Option> table_file_options();
-ReadOptions table_file_options_in(const Config& config);
+
+/// An option such as `delimiter`. `\t` is a tab.
+std::optional<char> character_in(const Config& option);
 
 }  // namespace millrace

@@ -13,13 +13,17 @@ Option schema_option() {
           "file that holds one. Without it they are inferred."};
 }
 
+std::optional<std::string> schema_file_in(const Config& schema) {
+  if (!schema.is_scalar() || !schema.text().ends_with(".json")) return std::nullopt;
+  const std::string path = schema.text();
+  if (!local_disk().exists(path)) schema.fail(message("there is no schema file `{}`", path));
+  return to_utf8(local_disk().read(path));
+}
+
 SchemaPtr schema_in(const Config& schema) {
   if (!schema) return nullptr;
-  std::string text = schema.is_scalar() ? schema.text() : schema.json();
-  if (text.ends_with(".json")) {
-    if (!local_disk().exists(text)) schema.fail(message("there is no schema file `{}`", text));
-    text = to_utf8(local_disk().read(text));
-  }
+  const std::string text =
+      schema_file_in(schema).value_or(schema.is_scalar() ? schema.text() : schema.json());
   return schema.blame([&] { return parse_schema(text); });
 }
 

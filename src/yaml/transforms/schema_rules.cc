@@ -44,7 +44,7 @@ constexpr auto kBounds = std::to_array<Bound>({
     {"maximum", "number", "{} <= {}", "is more than {}"},
     {"exclusiveMinimum", "number", "{} > {}", "is not more than {}"},
     {"exclusiveMaximum", "number", "{} < {}", "is not less than {}"},
-    {"multipleOf", "number", "({}::DOUBLE / {}) % 1 = 0", "is not a multiple of {}"},
+    {"multipleOf", "number", "{} % {} = 0", "is not a multiple of {}"},
     {"minLength", "string", "length({}::VARCHAR) >= {}", "is shorter than {}"},
     {"maxLength", "string", "length({}::VARCHAR) <= {}", "is longer than {}"},
     {"pattern", "string", "regexp_matches({}::VARCHAR, {})", "does not match {}"},
@@ -66,6 +66,11 @@ std::string_view json_type_of(const arrow::DataType& type) {
     case Kind::list: return "array";
     default: return "string";
   }
+}
+
+/// Allows for the rounding of two doubles and their quotient, by which 19.99 / 0.01 is not 1999.
+std::string nearly_whole(const std::string& quotient) {
+  return message("abs({} - round({})) - 4e-16 * abs({}) <= 0", quotient, quotient, quotient);
 }
 
 std::string conjunction(const Rules& rules) {
@@ -115,8 +120,10 @@ class RuleWriter {
       if (type != bound->applies_to) return {};
       if (key != "pattern") value.number();
       const std::string limit = key == "pattern" ? sql::quote_text(value.text()) : value.text();
-      return {broken_if_not(message(bound->check, subject.sql, limit), subject,
-                            message(bound->complaint, limit))};
+      const bool is_inexact = key == "multipleOf" && kind_of(*subject.type) == Kind::real;
+      return {broken_if_not(is_inexact ? nearly_whole(message("({} / {})", subject.sql, limit))
+                                       : message(bound->check, subject.sql, limit),
+                            subject, message(bound->complaint, limit))};
     }
     if (key == "type") return of_type(value, subject);
     if (key == "enum" || key == "const") return among(value, subject);

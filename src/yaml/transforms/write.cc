@@ -2,6 +2,7 @@
 #include "io/duckdb/duckdb_sink.h"
 #include "io/files/file_sink.h"
 #include "yaml/catalogue.h"
+#include "yaml/transforms/read.h"
 #include "yaml/transforms/sink_options.h"
 
 namespace millrace {
@@ -49,13 +50,8 @@ StepType write_files(std::string name, std::string summary, std::vector<Option> 
 }
 
 Encoding csv_encoding(const Config& config) {
-  std::string delimiter = config["delimiter"].text_or(",");
-  if (delimiter == "\\t") delimiter = "\t";
-  if (delimiter.size() != 1) {
-    config["delimiter"].fail(R"(`delimiter` must be one ASCII character, such as ";" or "\t".)");
-  }
   return {.format = OutputFormat::csv,
-          .delimiter = delimiter.front(),
+          .delimiter = character_in(config["delimiter"]).value_or(','),
           .header = config["header"].flag_or(true),
           .spreadsheet = config["spreadsheet"].flag_or(false)};
 }

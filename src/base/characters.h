@@ -19,4 +19,11 @@ constexpr std::size_t count_characters(std::string_view utf8) {
   return utf8.size() - std::ranges::count_if(utf8, continues_character);
 }
 
+/// As much of the start of `utf8` as fits in `most` bytes without splitting a character.
+constexpr std::string_view first_bytes(std::string_view utf8, std::size_t most) {
+  if (utf8.size() <= most) return utf8;
+  while (most > 0 && continues_character(utf8[most])) --most;
+  return utf8.substr(0, most);
+}
+
 }  // namespace millrace

@@ -1,10 +1,10 @@
-#include "starter/yaml_text.h"
+#include "starter/yaml_writing.h"
 
 #include <algorithm>
 #include <cctype>
 #include <ranges>
 
-#include "base/letters.h"
+#include "base/characters.h"
 #include "base/text.h"
 #include "data/json_text.h"
 
