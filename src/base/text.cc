@@ -24,6 +24,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 void format_into(std::string& out, std::string_view pattern, std::span<const std::string> values) {
+  std::size_t size = out.size() + pattern.size();
+  for (const std::string& value : values) size += value.size();
+  out.reserve(size);
   for (const std::string& value : values) {
     const std::size_t hole = std::min(pattern.find("{}"), pattern.size());
     out.append(pattern.substr(0, hole)).append(value);

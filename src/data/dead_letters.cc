@@ -3,13 +3,12 @@
 #include <optional>
 
 #include <arrow/array/array_nested.h>
-#include <arrow/array/builder_binary.h>
-#include <arrow/array/builder_primitive.h>
-#include <arrow/array/builder_time.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "base/lanes.h"
+#include "data/column_builder.h"
 #include "data/json_text.h"
 #include "host/status.h"
 
@@ -18,43 +17,51 @@ namespace {
 
 /// Reasons and file names can quote bytes that are not UTF-8, which a text column may not hold,
 /// or a NUL, which Postgres will not store.
-std::string valid_text(std::string_view text) {
-  std::string valid = boost::locale::conv::utf_to_utf<char>(text.begin(), text.end());
-  std::erase(valid, '\0');
-  return valid;
+std::string_view valid_text(std::string_view text, std::string& mended) {
+  if (!any_lane(text, [](Lanes lanes) { return (lanes & kHighBits) | lanes_below(lanes, 1); }))
+    return text;
+  mended = boost::locale::conv::utf_to_utf<char>(text.begin(), text.end());
+  std::erase(mended, '\0');
+  return mended;
 }
 
 /// A column holding `value_of(rejection)`, or NULL where that is empty.
-template <class Builder>
 ArrayPtr column_of(const TypePtr& type, std::span<const Rejection> rejections,
                    const auto& value_of) {
-  const auto builder = must(arrow::MakeBuilder(type));
+  ColumnBuilder column(arrow::field("", type), rejections.size());
   for (const Rejection& rejection : rejections) {
     const std::optional value{value_of(rejection)};
-    must(value ? static_cast<Builder&>(*builder).Append(*value) : builder->AppendNull());
+    if (!value) {
+      column.append_null();
+    } else if constexpr (std::is_integral_v<typename decltype(value)::value_type>) {
+      column.append<std::int64_t>(*value);
+    } else {
+      column.append_text(*value);
+    }
   }
-  return must(builder->Finish());
+  return arrow::MakeArray(column.finish());
 }
 
 ArrayPtr text_column(std::span<const Rejection> rejections, const auto& value_of) {
-  return column_of<arrow::StringBuilder>(arrow::utf8(), rejections, value_of);
+  return column_of(arrow::utf8(), rejections, value_of);
 }
 
-ArrayPtr element_column(const TypePtr& type, const Batch& failed,
+/// `rows` are those of the rejections.
+ArrayPtr element_column(const TypePtr& type, const Batch& batch, const Rows& rows,
                         std::span<const Rejection> rejections) {
-  if (failed.columns->num_columns() == 0) return must(arrow::MakeArrayOfNull(type, failed.size()));
-  if (kind_of(*type) == Kind::record) {
-    if (!type->Equals(arrow::struct_(failed.columns->schema()->fields()))) {
-      // A step with inputs of several types has one typed `element`, which only the first fits.
-      return must(arrow::MakeArrayOfNull(type, failed.size()));
-    }
-    return must(failed.columns->ToStructArray());
+  const arrow::RecordBatch& columns = *batch.columns;
+  const bool is_typed = kind_of(*type) == Kind::record;
+  // A step with inputs of several types has one typed `element`, which only the first fits.
+  if (columns.num_columns() == 0 ||
+      (is_typed && !type->Equals(arrow::struct_(columns.schema()->fields())))) {
+    return must(arrow::MakeArrayOfNull(type, std::ssize(rows)));
   }
-  RowId row = 0;
-  return text_column(rejections, [&](const Rejection&) {
-    std::string json;
-    write_json_row(*failed.columns, row++, json);
-    return json;
+  if (is_typed) return must(batch.take(rows).columns->ToStructArray());
+  std::string json;
+  return text_column(rejections, [&](const Rejection& failed) {
+    json.clear();
+    write_json_row(columns, failed.row, json);
+    return std::string_view(json);
   });
 }
 
@@ -80,7 +87,7 @@ Batch make_dead_letters(const SchemaPtr& schema, std::string_view step, const Ba
                         std::span<const Rejection> rejections, Timestamp now) {
   Rows rows;
   for (const Rejection& rejection : rejections) rows.push_back(rejection.row);
-  Batch letters = batch.take(rows);
+  Batch letters = batch.project({}).take(rows);
 
   const Origin* origin = batch.origin.get();
   const auto record_of = [&](const Rejection& failed) -> const Origin::Record& {
@@ -94,24 +101,27 @@ Batch make_dead_letters(const SchemaPtr& schema, std::string_view step, const Ba
     return origin ? std::optional(origin->first_position + record_of(failed).position)
                   : std::nullopt;
   };
-  auto source = origin ? std::optional(valid_text(origin->source)) : std::nullopt;
+  std::string mended_source;
+  std::string mended_reason;
+  const auto source =
+      origin ? std::optional(valid_text(origin->source, mended_source)) : std::nullopt;
 
   const ArrayPtr steps = text_column(rejections, [&](const Rejection&) { return step; });
-  const ArrayPtr reasons =
-      text_column(rejections, [](const Rejection& failed) { return valid_text(failed.reason); });
+  const ArrayPtr reasons = text_column(rejections, [&](const Rejection& failed) {
+    return valid_text(failed.reason, mended_reason);
+  });
   arrow::ArrayVector columns{
       steps,
       text_column(
           rejections,
           [](const Rejection& failed) { return kFailureNames[std::to_underlying(failed.kind)]; }),
       reasons,
-      column_of<arrow::BinaryBuilder>(arrow::binary(), rejections, raw_of),
-      element_column(schema->GetFieldByName("element")->type(), letters, rejections),
+      column_of(arrow::binary(), rejections, raw_of),
+      element_column(schema->GetFieldByName("element")->type(), batch, rows, rejections),
       text_column(rejections, [&](const Rejection&) { return source; }),
-      column_of<arrow::Int64Builder>(arrow::int64(), rejections, position_of),
-      column_of<arrow::TimestampBuilder>(timestamp_type(), rejections, [&](const Rejection&) {
-        return now.time_since_epoch().count();
-      })};
+      column_of(arrow::int64(), rejections, position_of),
+      column_of(timestamp_type(), rejections,
+                [&](const Rejection&) { return now.time_since_epoch().count(); })};
   if (schema->GetFieldIndex("msg") >= 0) columns.append_range(std::array{reasons, steps});
   letters.columns = arrow::RecordBatch::Make(schema, std::ssize(rejections), std::move(columns));
   // A letter is a fact of its own, not one more version of a window's row.

@@ -1,18 +1,16 @@
 #include "data/row_codec.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
 
-#include <arrow/array/builder_binary.h>
-#include <arrow/array/builder_decimal.h>
-#include <arrow/array/builder_nested.h>
-#include <arrow/array/builder_primitive.h>
-#include <arrow/array/builder_time.h>
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/bit_util.h>
 
-#include "host/status.h"
+#include "data/column_builder.h"
 
 namespace millrace {
 namespace {
@@ -109,44 +107,32 @@ Out encode_members(const Column& column, std::int64_t at, Out out) {
   return out;
 }
 
-template <class Builder>
-arrow::Status decode_fixed(ByteReader& in, arrow::ArrayBuilder& builder) {
-  // Append() checks the same, but through a call.
-  if (builder.length() == builder.capacity()) ARROW_RETURN_NOT_OK(builder.Reserve(1));
-  static_cast<Builder&>(builder).UnsafeAppend(in.fixed<typename Builder::value_type>());
-  return arrow::Status::OK();
+void decode_members(ByteReader& in, ColumnBuilder& column);
+
+[[gnu::always_inline]] inline void decode_value(ByteReader& in, ColumnBuilder& column) {
+  if (!in.fixed<bool>()) return column.append_null();
+  switch (column.kind()) {
+    case Kind::boolean: return column.append(in.fixed<bool>());
+    case Kind::integer:
+    case Kind::real:
+    case Kind::time:
+    case Kind::timestamp: return column.append(in.fixed<std::int64_t>());
+    case Kind::date: return column.append(in.fixed<std::int32_t>());
+    case Kind::decimal: return column.append(in.fixed<std::array<std::int64_t, 2>>());
+    case Kind::text:
+    case Kind::bytes: return column.append_text(in.text());
+    case Kind::record:
+    case Kind::list: return decode_members(in, column);
+  }
 }
 
-arrow::Status decode_value(ByteReader& in, Kind kind, arrow::ArrayBuilder& builder) {
-  if (!in.fixed<bool>()) return builder.AppendNull();
-  switch (kind) {
-    case Kind::boolean: return decode_fixed<arrow::BooleanBuilder>(in, builder);
-    case Kind::integer: return decode_fixed<arrow::Int64Builder>(in, builder);
-    case Kind::real: return decode_fixed<arrow::DoubleBuilder>(in, builder);
-    case Kind::date: return decode_fixed<arrow::Date32Builder>(in, builder);
-    case Kind::time: return decode_fixed<arrow::Time64Builder>(in, builder);
-    case Kind::timestamp: return decode_fixed<arrow::TimestampBuilder>(in, builder);
-    case Kind::decimal:
-      return static_cast<arrow::FixedSizeBinaryBuilder&>(builder).Append(in.raw(16));
-    case Kind::text:
-    case Kind::bytes: return static_cast<arrow::BinaryBuilder&>(builder).Append(in.text());
-    case Kind::record:
-      for (int field = 0; field < builder.num_children(); ++field) {
-        arrow::ArrayBuilder& child = *builder.child(field);
-        must(decode_value(in, kind_of(*child.type()), child));
-      }
-      return static_cast<arrow::StructBuilder&>(builder).Append();
-    case Kind::list: {
-      auto& list = static_cast<arrow::ListBuilder&>(builder);
-      must(list.Append());
-      const Kind item_kind = kind_of(*list.value_builder()->type());
-      for (auto items = in.varint(); items > 0; --items) {
-        must(decode_value(in, item_kind, *list.value_builder()));
-      }
-      return arrow::Status::OK();
-    }
+void decode_members(ByteReader& in, ColumnBuilder& column) {
+  if (column.kind() == Kind::record) {
+    for (ColumnBuilder& field : column.children()) decode_value(in, field);
+    return column.end_record();
   }
-  std::unreachable();
+  for (auto items = in.varint(); items > 0; --items) decode_value(in, column.children().front());
+  column.end_list();
 }
 
 }  // namespace
@@ -210,31 +196,31 @@ void RowEncoder::encode(RowId row, std::string& out) const {
   }
 }
 
-RowDecoder::RowDecoder(SchemaPtr schema) : schema_(std::move(schema)) {
-  for (const auto& field : schema_->fields()) {
-    builders_.push_back(must(arrow::MakeBuilder(field->type())));
-    kinds_.push_back(kind_of(*field->type()));
-  }
-}
-
+RowDecoder::RowDecoder(SchemaPtr schema) : schema_(std::move(schema)) { start(); }
 RowDecoder::RowDecoder(RowDecoder&&) noexcept = default;
 RowDecoder::~RowDecoder() = default;
 
-[[gnu::flatten]] void RowDecoder::append(ByteReader& in) {
-  for (std::size_t i = 0; i < builders_.size(); ++i)
-    must(decode_value(in, kinds_[i], *builders_[i]));
+void RowDecoder::start() {
+  constexpr std::size_t kFewRows = 7;
+  columns_.clear();
+  for (const auto& field : schema_->fields()) columns_.emplace_back(field, kFewRows);
+}
+
+void RowDecoder::append(ByteReader& in) {
+  for (ColumnBuilder& column : columns_) decode_value(in, column);
   ++size_;
 }
 
 void RowDecoder::append_nulls() {
-  for (const auto& builder : builders_) must(builder->AppendNull());
+  for (ColumnBuilder& column : columns_) column.append_null();
   ++size_;
 }
 
 ColumnsPtr RowDecoder::finish() {
-  arrow::ArrayVector columns;
-  for (const auto& builder : builders_) columns.push_back(must(builder->Finish()));
-  return arrow::RecordBatch::Make(schema_, std::exchange(size_, 0), std::move(columns));
+  arrow::ArrayDataVector finished;
+  for (ColumnBuilder& column : columns_) finished.push_back(column.finish());
+  start();
+  return arrow::RecordBatch::Make(schema_, std::exchange(size_, 0), std::move(finished));
 }
 
 }  // namespace millrace

@@ -9,6 +9,8 @@
 
 namespace millrace {
 
+class ColumnBuilder;
+
 /// Writes the values of some columns a row at a time, for keys and for rows held in state. Equal
 /// values give equal bytes, and NULL equals NULL. The columns must outlive the encoder.
 class RowEncoder {
@@ -58,9 +60,10 @@ class RowDecoder {
   ColumnsPtr finish();
 
  private:
+  void start();
+
   SchemaPtr schema_;
-  std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders_;
-  std::vector<Kind> kinds_;
+  std::vector<ColumnBuilder> columns_;
   std::int64_t size_ = 0;
 };
 

@@ -97,6 +97,12 @@ class CsvReader {
     if (column.builder == nullptr) return is_null || read_unknown(text, column);
     ColumnBuilder& builder = *column.builder;
     if (is_null) return rows_.append_null(builder, column.place);
+    if (builder.kind() == Kind::integer) {
+      if (const auto integer = parse_short_integer(cell.text)) [[likely]] {
+        builder.append(*integer);
+        return true;
+      }
+    }
     if (builder.holds_json() || !builder.children().empty()) [[unlikely]] {
       if (trimmed(text).empty()) return rows_.append_null(builder, column.place);
       if (!json_) json_.emplace(rows_);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/lanes.h"
+#include "base/lanes.h"
 
 namespace millrace {
 

@@ -35,6 +35,9 @@ struct Decoding {
   UnknownFields unknown_fields;
   /// Of the rows: the declared schema widened, then any columns for unknown fields and the file.
   SchemaPtr schema;
+  /// The declared fields as one record, and that record widened.
+  std::shared_ptr<arrow::Field> record;
+  TypePtr widened_record;
   std::shared_ptr<UnknownNames> unknown_names;
 };
 

@@ -4,10 +4,20 @@
 #include <cstring>
 #include <string>
 
+#include "base/lanes.h"
 #include "formats/scanner.h"
 
 namespace millrace {
 namespace {
+
+std::int64_t count_bytes(std::string_view text, char wanted) {
+  std::int64_t count = 0;
+  for (; text.size() >= kLanes; text.remove_prefix(kLanes)) {
+    count += static_cast<std::int64_t>(
+        running_count(exactly_lanes_equal_to(load_lanes(text.data()), wanted)) >> 56);
+  }
+  return count + std::ranges::count(text, wanted);
+}
 
 class LineFramer : public Framer {
  public:
@@ -74,7 +84,7 @@ class JsonValueFramer final : public Framer {
       const std::string_view value =
           in.rest().substr(0, json_value_size(in.rest()).value_or(in.rest().size()));
       records.push_back({trimmed_right(value), line});
-      line += std::ranges::count(value, line_end_);
+      line += count_bytes(value, line_end_);
       in.skip(value.size());
     }
   }
@@ -89,11 +99,23 @@ class JsonValueFramer final : public Framer {
   char line_end_;
 };
 
-/// From a string's opening quote to its closing one. No string spans lines, so a lost quote spoils
-/// only its own.
-std::size_t end_of_string(std::string_view text, std::size_t at) {
-  for (++at; at < text.size() && text[at] != '"' && text[at] != '\n' && text[at] != '\r'; ++at) {
-    if (text[at] == '\\') ++at;
+/// Inside a record or a list, passes over whole strings and all else that cannot change the depth,
+/// and returns where it stopped. It looks at eight bytes at once, and leaves the last few.
+std::size_t skip_to_structure(std::string_view text, std::size_t at, bool& in_string) {
+  for (; at + kLanes <= text.size(); at += kLanes) {
+    const Lanes lanes = load_lanes(&text[at]);
+    const Lanes quotes = running_count(exactly_lanes_equal_to(lanes, '"'));
+    const Lanes quoted = ((quotes << 7) & kHighBits) ^ (in_string ? kHighBits : 0);
+    const Lanes curled = lanes | (kEachLane * 0x20);
+    // A false mark costs only a closer look.
+    const Lanes brackets = lanes_equal_to(curled, '{') | lanes_equal_to(curled, '}');
+    const Lanes breaks = lanes_equal_to(lanes, '\\') | lanes_below(lanes, ' ');
+    if (const Lanes stops = (brackets & ~quoted) | (breaks & quoted)) {
+      const std::size_t lane = first_lane(stops);
+      if (lane > 0) in_string = (quoted >> (8 * lane - 1) & 1) != 0;
+      return at + lane;
+    }
+    in_string = quoted >> 63 != 0;
   }
   return at;
 }
@@ -102,14 +124,26 @@ std::size_t end_of_string(std::string_view text, std::size_t at) {
 
 std::optional<std::size_t> json_value_size(std::string_view text) {
   std::size_t depth = 0;
-  char previous = '\0';
+  bool in_string = false;
+  std::size_t string_end = 0;
+  const auto follows_colon = [&](std::size_t at) {
+    return trimmed_right(text.substr(string_end, at - string_end)).ends_with(':');
+  };
   for (std::size_t at = 0; at < text.size(); ++at) {
+    if (depth > 0 && (at = skip_to_structure(text, at, in_string)) == text.size()) break;
     const char letter = text[at];
+    if (in_string) {
+      // No string spans lines, so a lost quote spoils only its own.
+      in_string = letter != '"' && letter != '\n' && letter != '\r';
+      if (letter == '\\') ++at;
+      if (!in_string) string_end = at;
+      continue;
+    }
     switch (letter) {
-      case '"': at = end_of_string(text, at); break;
+      case '"': in_string = true; break;
       case '{':
         // An object where a name should be: the record before it was never closed.
-        if (depth == 1 && text[0] == '{' && previous != ':') return at;
+        if (depth == 1 && text[0] == '{' && !follows_colon(at)) return at;
         [[fallthrough]];
       case '[': ++depth; break;
       case '}':
@@ -124,7 +158,6 @@ std::optional<std::size_t> json_value_size(std::string_view text) {
         break;
       default: break;
     }
-    if (!is_space(letter)) previous = letter;
   }
   return std::nullopt;
 }

@@ -61,7 +61,12 @@ std::string cause_of(error_code error) {
 
 }  // namespace
 
-bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
+bool is_utf8(std::string_view bytes) {
+  constexpr std::size_t kWorthACall = 128;
+  const auto beyond_ascii = [](Lanes lanes) { return lanes & kHighBits; };
+  return (bytes.size() < kWorthACall && !any_lane(bytes, beyond_ascii)) ||
+         simdjson::validate_utf8(bytes);
+}
 
 std::optional<std::string_view> json_string_value(ondemand::parser& parser,
                                                   std::string_view token) {

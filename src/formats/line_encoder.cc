@@ -7,7 +7,9 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 
+#include "base/lanes.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "data/json_text.h"
 #include "formats/scanner.h"
 #include "millrace/errors.h"
@@ -31,15 +33,15 @@ void disarm_formula(std::size_t start, std::string& out) {
 /// split it, trim it or take it for NULL.
 void quote_field(std::size_t start, const Encoding& encoding, std::string& out) {
   const std::string_view field = std::string_view(out).substr(start);
-  const auto is_special = [delimiter = encoding.delimiter,
-                           any = encoding.spreadsheet](char letter) {
+  const auto mark_special = [&](Lanes lanes) {
+    const auto mark = [lanes](auto... letters) { return (lanes_equal_to(lanes, letters) | ...); };
     // A spreadsheet may split at several delimiters at once.
-    return letter == delimiter || letter == '"' || letter == '\n' || letter == '\r' ||
-           (any && (letter == ',' || letter == ';' || letter == '\t'));
+    return mark(encoding.delimiter, '"', '\n', '\r') |
+           (encoding.spreadsheet ? mark(',', ';', '\t') : 0);
   };
   const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
   if (!field.empty() && !is_blank(field.front()) && !is_blank(field.back()) &&
-      !field.starts_with(kByteOrderMark) && std::ranges::none_of(field, is_special)) {
+      !field.starts_with(kByteOrderMark) && !any_lane(field, mark_special)) {
     return;
   }
   // Grows in place, from the back.
@@ -51,6 +53,12 @@ void quote_field(std::size_t start, const Encoding& encoding, std::string& out) 
     if (letter == '"') out[--to] = '"';
   }
   out[start] = '"';
+}
+
+bool may_need_quotes(Kind kind, char delimiter) {
+  const bool is_in_no_number_or_time = std::string_view(",;|\t").contains(delimiter);
+  return !is_in_no_number_or_time || kind == Kind::text || kind == Kind::bytes ||
+         kind == Kind::record || kind == Kind::list;
 }
 
 bool is_number(const arrow::Array& column) {
@@ -96,6 +104,9 @@ LineEncoder::LineEncoder(const Encoding& encoding, const arrow::Schema& schema)
       if (std::string_view("\"\r\n").contains(encoding.delimiter)) {
         throw PipelineError("a quote or a line break cannot be the `delimiter`.", "delimiter");
       }
+      for (const auto& field : schema.fields()) {
+        may_need_quotes_.push_back(may_need_quotes(kind_of(*field->type()), encoding.delimiter));
+      }
       if (encoding.spreadsheet) header_ = kByteOrderMark;
       if (encoding.header) header_ += csv_header(schema, encoding);
       return;
@@ -112,10 +123,16 @@ LineEncoder::LineEncoder(const Encoding& encoding, const arrow::Schema& schema)
 
 std::string LineEncoder::encode(const Batch& batch) const {
   const arrow::ArrayVector& columns = batch.columns->columns();
+  constexpr std::size_t kRowsToJudgeBy = 32;
   std::string out;
-  for (const RowId row : batch.rows()) {
+  for (std::size_t written = 0; const RowId row : batch.rows()) {
     write(columns, row, out);
     out += '\n';
+    // Growing by steps would copy the text again and again.
+    if (++written == kRowsToJudgeBy) {
+      const std::size_t likely = out.size() / kRowsToJudgeBy * batch.size() * 9 / 8;
+      out.reserve(std::min<std::size_t>(likely, 64 * kMiB));
+    }
   }
   return out;
 }
@@ -149,7 +166,7 @@ void LineEncoder::write_csv(const arrow::ArrayVector& columns, RowId row, std::s
     const std::size_t start = out.size();
     write_plain_value(*columns[i], row, out);
     if (encoding_.spreadsheet && !is_number(*columns[i])) disarm_formula(start, out);
-    quote_field(start, encoding_, out);
+    if (may_need_quotes_[i]) quote_field(start, encoding_, out);
   }
 }
 

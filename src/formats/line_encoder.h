@@ -29,6 +29,8 @@ class LineEncoder {
   std::string header_;
   /// For each column, its name as a JSON member, up to the value.
   std::vector<std::string> members_;
+  /// For each column of CSV.
+  std::vector<bool> may_need_quotes_;
 };
 
 }  // namespace millrace

@@ -8,25 +8,28 @@ namespace millrace {
 
 std::optional<Numeral> Numeral::of(std::string_view text, char decimal_mark) {
   Scanner in(text);
-  Numeral numeral;
+  // Built where the caller wants it, since copying what was just written a byte at a time stalls.
+  std::optional<Numeral> result(std::in_place);
+  Numeral& numeral = *result;
   numeral.negative = in.take('-');
   numeral.has_plus = !numeral.negative && in.take('+');
   numeral.whole = in.take_while(is_digit);
   numeral.has_mark = in.take(decimal_mark);
   numeral.fraction = in.take_while(is_digit);
-  if (numeral.whole.empty() && numeral.fraction.empty()) return std::nullopt;
+  bool has_digits = !numeral.whole.empty() || !numeral.fraction.empty();
   if (in.take('e') || in.take('E')) {
     const bool negative = in.take('-');
     if (!negative) in.take('+');
     const std::string_view digits = in.take_while(is_digit);
-    if (digits.empty()) return std::nullopt;
+    has_digits = has_digits && !digits.empty();
     // Past any record's length, so that capping it changes no verdict.
     constexpr std::int64_t kHuge = 2'000'000'000;
     std::int64_t size = 0;
     for (const char digit : digits) size = std::min(size * 10 + (digit - '0'), kHuge);
     numeral.exponent = static_cast<int>(negative ? -size : size);
   }
-  return in.done() ? std::optional(numeral) : std::nullopt;
+  if (!has_digits || !in.done()) result.reset();
+  return result;
 }
 
 std::optional<Numeral::Scaled> Numeral::scaled(int scale) const {
@@ -125,6 +128,8 @@ Parsed<double> parse_real(std::string_view text, char decimal_mark) {
 }
 
 bool fits_real(const Numeral& numeral) {
+  if (numeral.whole.size() + numeral.fraction.size() <= std::numeric_limits<double>::digits10)
+    return true;
   if (!numeral.is_plain_integer()) {
     return numeral.significant_digits() <= std::numeric_limits<double>::max_digits10;
   }

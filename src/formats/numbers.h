@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/lanes.h"
+#include "base/lanes.h"
 #include "formats/misfit.h"
 #include "formats/scanner.h"
 
@@ -79,6 +79,17 @@ constexpr std::uint32_t value_of_eight(Lanes digits) {
   const Lanes pairs = digit_pairs(digits) & 0x00FF00FF00FF00FF;
   const Lanes fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
   return static_cast<std::uint32_t>(fours * 10'000 + (fours >> 32));
+}
+
+/// Up to eight digits with no sign or needless zero, taken with no branch on how many there are.
+/// kLanes bytes must be readable from the start of the text.
+inline std::optional<std::int64_t> parse_short_integer(std::string_view text) {
+  if (text.empty() || text.size() > kLanes) return std::nullopt;
+  const Lanes digits = load_digits(text.data()) << 8 * (kLanes - text.size());
+  // As one number, so that a lone zero costs no branch either.
+  const std::size_t after_zero = (text.front() == '0' ? 1 : 0) * (text.size() - 1);
+  if (after_zero > 0 || !are_digits(digits)) return std::nullopt;
+  return value_of_eight(digits);
 }
 
 struct PlainInteger {

@@ -16,11 +16,18 @@ namespace {
 
 /// Counted before encoding.
 constexpr std::int64_t kLargestRowGroup = 32 * kMiB;
+/// A column with more distinct values is written plainly. A larger dictionary saves little room in
+/// such a row group, and every value waits for memory to look itself up.
+constexpr std::int64_t kLargestDictionary = 128 * kKiB;
 
 std::shared_ptr<parquet::WriterProperties> compressed_with(const std::string& compression) {
   const auto codec = must(
       arrow::util::Codec::GetCompressionType(compression == "none" ? "uncompressed" : compression));
-  return parquet::WriterProperties::Builder().compression(codec)->enable_page_checksum()->build();
+  return parquet::WriterProperties::Builder()
+      .compression(codec)
+      ->dictionary_pagesize_limit(kLargestDictionary)
+      ->enable_page_checksum()
+      ->build();
 }
 
 }  // namespace

@@ -50,6 +50,8 @@ Decoding::Decoding(ReadOptions read, bool was_inferred)
       unknown_fields(options.unknown_fields.value_or(inferred ? UnknownFields::dead_letter
                                                               : UnknownFields::count)),
       schema(widened(*options.schema)),
+      record(arrow::field("", arrow::struct_(options.schema->fields()))),
+      widened_record(widened(record->type())),
       unknown_names(std::make_shared<UnknownNames>()) {
   // Arrow's offsets into text are 32 bits.
   if (options.max_record_bytes < 1 || options.max_record_bytes > 512 * kMiB) {
@@ -79,7 +81,7 @@ std::string Place::path(bool with_indices) const {
 RowBuilder::RowBuilder(const Decoding& decoding, std::size_t expected_rows)
     : decoding_(decoding),
       values_(decoding.options.spelling, decoding.inferred),
-      row_(arrow::field("", arrow::struct_(decoding.options.schema->fields())), expected_rows),
+      row_(decoding.record, decoding.widened_record, expected_rows),
       most_listed_(std::max(decoding.options.max_record_bytes / 2, 8 * kMiB)) {
   decoded_.records.reserve(expected_rows);
   if (keeps_unknown_fields())
@@ -137,8 +139,10 @@ bool RowBuilder::unknown_field(const Place& place, std::int64_t& count, std::str
   switch (decoding_.unknown_fields) {
     case UnknownFields::count: pending_counts_.push_back(&count); return true;
     case UnknownFields::keep:
-      write_json_string(place.path(), kept_json_ += kept_json_.empty() ? '{' : ',');
-      kept_json_.append(":").append(json);
+      kept_json_ += kept_json_.empty() ? '{' : ',';
+      write_json_string(place.parent != nullptr ? std::string_view(place.path()) : place.name,
+                        kept_json_);
+      (kept_json_ += ':') += json;
       return true;
     case UnknownFields::dead_letter:
       return fail(Failure::invalid,

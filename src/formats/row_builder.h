@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/column_builder.h"
+#include "data/column_builder.h"
 #include "formats/decoder.h"
 #include "formats/value_parser.h"
 

@@ -8,6 +8,7 @@
 
 #include <iconv.h>
 
+#include "base/lanes.h"
 #include "base/text.h"
 #include "formats/scanner.h"
 #include "millrace/errors.h"
@@ -53,6 +54,24 @@ void append_as_undecodable(std::string_view bytes, std::string& out) {
   }
 }
 
+/// Most of a file that Windows saves is such, and iconv takes a call for each character.
+void take_ascii_of_utf16le(char*& next, std::size_t& left, std::string& out) {
+  const std::size_t start = out.size();
+  out.resize_and_overwrite(start + left / 2, [&](char* text, std::size_t) {
+    std::size_t taken = 0;
+    for (; taken + kLanes <= left; taken += kLanes) {
+      Lanes units = load_lanes(next + taken);
+      if ((units & 0xFF80FF80FF80FF80) != 0) break;
+      units = (units | units >> 8) & 0x0000FFFF0000FFFF;
+      units |= units >> 16;
+      std::memcpy(text + start + taken / 2, &units, kLanes / 2);
+    }
+    next += taken;
+    left -= taken;
+    return start + taken / 2;
+  });
+}
+
 }  // namespace
 
 void Transcoder::Closer::operator()(void* converter) const { iconv_close(converter); }
@@ -62,6 +81,7 @@ Transcoder::Transcoder(std::string_view declared) { choose(declared); }
 void Transcoder::choose(std::string_view encoding) {
   const std::string name = iconv_name(encoding);
   converter_.reset();
+  is_utf16le_ = name == "utf-16le";
   if (name == "utf-8") return;
   // What follows a slash would have iconv drop what it cannot read.
   iconv_t opened = iconv_open("UTF-8", name.substr(0, name.find('/')).c_str());
@@ -103,12 +123,14 @@ void Transcoder::convert_held(bool last, std::string& out) {
   const auto pump = [&](char** input) {
     std::array<char, 4096> block;
     char* end = block.data();
-    std::size_t room = block.size();
+    // Soon there may be ASCII again.
+    std::size_t room = is_utf16le_ ? 64 : block.size();
     const int error = iconv(converter_.get(), input, &left, &end, &room) == SIZE_MAX ? errno : 0;
     out.append(block.data(), end);
     return error;
   };
   while (left > 0) {
+    if (is_utf16le_) take_ascii_of_utf16le(next, left, out);
     const int error = pump(&next);
     if (error == EINVAL && !last) break;
     if (error == 0 || error == E2BIG) continue;

@@ -21,6 +21,8 @@ class Transcoder {
 
   /// The bytes have turned out to need no converting, and none is held back.
   bool passes_through() const { return has_begun_ && !converter_; }
+  /// It has seen enough to know the encoding.
+  bool has_begun() const { return has_begun_; }
   bool holds_bytes() const { return !held_.empty(); }
 
  private:
@@ -36,6 +38,7 @@ class Transcoder {
   std::unique_ptr<void, Closer> converter_;
   /// How many bytes the encoding's smallest character has.
   std::size_t unit_ = 1;
+  bool is_utf16le_ = false;
   bool has_begun_ = false;
   std::string held_;
 };

@@ -21,6 +21,8 @@ Parsed<void> append(const Parsed<T>& value, ColumnBuilder& column) {
 }
 
 Parsed<bool> parse_boolean(std::string_view text) {
+  if (text == "true") return true;
+  if (text == "false") return false;
   const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return same_word(text, word); });
   };

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/column_builder.h"
+#include "data/column_builder.h"
 #include "formats/numbers.h"
 #include "formats/times.h"
 

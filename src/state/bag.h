@@ -31,11 +31,16 @@ struct Bag {
 /// a suffix if the entry has several.
 class BagStore {
  public:
-  explicit BagStore(TableHome home) : chunks_(std::move(home)) {}
+  /// For bags of whole rows, of which the usual chunk would hold only one or two.
+  static constexpr std::size_t kChunkOfRows = 2048;
+
+  /// A tail is sealed once it has `chunk_bytes`.
+  explicit BagStore(TableHome home, std::size_t chunk_bytes = 200)
+      : chunks_(std::move(home)), chunk_bytes_(chunk_bytes) {}
 
   /// Call after appending whole items to `bag.tail`.
   void settle(std::string_view owner, Bag& bag) {
-    if (bag.tail.size() >= kChunkBytes) seal(owner, bag);
+    if (bag.tail.size() >= chunk_bytes_) seal(owner, bag);
   }
 
   /// Visits runs of whole items, oldest first.
@@ -44,13 +49,12 @@ class BagStore {
   void clear(std::string_view owner, Bag& bag);
 
  private:
-  static constexpr std::size_t kChunkBytes = 200;
-
   void seal(std::string_view owner, Bag& bag);
   Key chunk_key(std::string_view owner, std::uint32_t number);
   std::vector<Slot> locate_chunks(std::string_view owner, const Bag& bag);
 
   BytesMap chunks_;
+  std::size_t chunk_bytes_;
   std::string key_;
 };
 

@@ -27,6 +27,26 @@ message Order {
   Order parent = 10;
 }
 """
+KINDS = """
+enum Colour { RED = 0; BLUE = 1; }
+message Tree { repeated Tree branches = 1; int64 height = 2; }
+message Kinds {
+  message Inner { optional sint32 small = 1; repeated bool flags = 2; }
+  repeated int64 longs = 1;
+  fixed64 serial = 2;
+  uint32 count = 3;
+  repeated float floats = 4;
+  repeated double doubles = 5;
+  repeated Colour colours = 6;
+  repeated string texts = 7;
+  bytes token = 8;
+  repeated google.protobuf.Timestamp times = 9;
+  Inner inner = 10;
+  oneof choice { string left = 11; int32 right = 12; }
+  Tree tree = 13;
+  MORE
+}
+"""
 PROTO = {"format": "PROTO", "file_descriptor_path": "order.pb", "message_name": "shop.Order"}
 # `check` connects to nothing.
 KAFKA = {"bootstrap_servers": "127.0.0.1:1", "topic": "orders"}
@@ -65,6 +85,35 @@ def test_protobuf_messages_become_typed_rows(work, kafka, protoc):
         + ([{"sku": "a", "price": 0.1}, {"sku": "", "price": 0.0}], "v", "7")
     ]
     assert work.rows("SELECT kind, hex(raw) FROM dead_letters") == [("malformed", "0AFF")]
+
+
+def test_protobuf_reads_alike_with_and_without_a_map(work, kafka, protoc):
+    """A message with a map is spelled by Protobuf's own printer."""
+    texts = [
+        b"",
+        b"inner {} right: 0 tree {}",
+        b"""longs: [-9223372036854775808, 7] serial: 18446744073709551615 count: 4294967295
+            floats: [0.1, 3.4e38, -inf, nan] doubles: [0.1, 1e300, 5e-324, 3, inf, nan]
+            colours: [BLUE, RED, 7] texts: ["", "\\"<\\n\\303\\251"] token: "\\377\\376"
+            times {seconds: -62135596800} times {seconds: -1 nanos: 999999999}
+            times {seconds: 253402300799} inner {small: -1 flags: [true, false]} left: "l"
+            tree {height: 1 branches {height: 2 branches {}}}""",
+        b"times {seconds: 253402300800}",
+    ]
+    topic = kafka.new_topic()
+    tables = []
+    for more in ("", "map<string, string> labels = 14;"):
+        work.write("order.proto", ORDER + KINDS.replace("MORE", more))
+        protoc("--include_imports", "--descriptor_set_out=order.pb")
+        if not more:
+            topic.publish([protoc("--encode=shop.Kinds", given=text) for text in texts])
+        source = step("ReadFromKafka", **topic.where, **PROTO | {"message_name": "shop.Kinds"})
+        work.pipeline(source, to_table("out", write_disposition="WRITE_TRUNCATE"))
+        assert work.run("--fresh", "--catch-up")["dead_letters"]["malformed"] == 1
+        tables.append(work.sql("SELECT COLUMNS(lambda c: c <> 'labels') FROM out ORDER BY ALL"))
+
+    assert len(tables[0]) == 3
+    assert tables[0] == tables[1]
 
 
 def test_protobuf_from_a_newer_producer_loses_nothing_unseen(work, kafka, protoc):

@@ -53,6 +53,27 @@ def test_arrays_and_pretty_printed_objects_are_records(work, indent, as_array):
     assert read_json(work, text.encode()).rows == records
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_brackets_and_quotes_in_random_text_do_not_end_a_record(work, indent):
+    dice = random.Random(9)
+
+    def text():
+        return "".join(dice.choices('{}[]",:\\\n é|zzzzzzzz', k=dice.randrange(30)))
+
+    records = [{"a": text(), "b": {"c": [text() for _ in range(n % 3)]}} for n in range(3000)]
+    content = json.dumps(records, indent=indent, ensure_ascii=False).encode()
+    assert read_json(work, content, schema="a, b:STRUCT<c ARRAY<STRING>>").rows == records
+
+
+def test_a_lost_quote_or_brace_in_an_array_spoils_only_its_record(work):
+    whole = '{"id": 1, "note": "' + "x" * 20 + '"}'
+    broken = [f'{{"id": 2, "note": "{"x" * size}{end}' for size in range(9) for end in (":", '"')]
+    lines = ["[", *(line for each in broken for line in (each, whole + ",")), whole, "]"]
+    got = read_json(work, "\n".join(lines), schema="id:INT64, note")
+    assert got.column("id") == [1] * (len(broken) + 1)
+    assert [letter.raw.decode() for letter in got.letters] == broken
+
+
 @pytest.mark.parametrize(
     ("above", "below"), [(["// Exported today"], []), (["```json"], ["```"])], ids=["note", "fence"]
 )

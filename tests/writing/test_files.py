@@ -1,5 +1,8 @@
 """Files and standard output."""
 
+import csv
+import io
+import json
 import os
 import tempfile
 
@@ -28,6 +31,27 @@ def test_text_is_the_one_field_as_it_is(work):
     work.pipeline(step("ReadFromText", path="in.txt"), step("WriteToText", path="out/rows"))
     work.run()
     assert output_bytes(work) == lines
+
+
+def test_a_special_character_survives_at_any_place_in_a_text(work):
+    texts = [
+        "a" * before + special + "b" * after
+        for special in '"\\,\n\r\x01\x1f\x7fé'
+        for before in range(10)
+        for after in range(10)
+    ]
+    work.write("in.jsonl", [{"text": text, "n": 1} for text in texts])
+    work.pipeline(
+        step("ReadFromJson", name="Read", path="in.jsonl"),
+        step("WriteToJson", input="Read", path="json/"),
+        step("WriteToCsv", input="Read", path="csv/"),
+        chain=False,
+    )
+    work.run()
+    lines = output_bytes(work, "json/part-*").splitlines()
+    assert [json.loads(line)["text"] for line in lines] == texts
+    table = io.StringIO(output_bytes(work, "csv/*.csv").decode(), newline="")
+    assert [text for text, n in csv.reader(table, strict=True) if n == "1"] == texts
 
 
 @pytest.mark.parametrize("compression", ["snappy", "zstd", "gzip", "none"])

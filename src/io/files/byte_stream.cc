@@ -1,6 +1,7 @@
 #include "io/files/byte_stream.h"
 
 #include <algorithm>
+#include <array>
 
 #include <arrow/buffer.h>
 #include <arrow/io/compressed.h>
@@ -185,13 +186,17 @@ std::uint64_t fingerprint_of(const std::string& path, std::int64_t size) {
   constexpr std::int64_t kSampledBlocks = 32;
   const File file = open_stored(path);
   const std::int64_t step = size <= kHashedWhole ? kBlock : size / kSampledBlocks;
+  const std::string doing = message("cannot read {}", path);
+  std::array<char, kBlock> block;
   std::string hashes;
   ByteWriter out(hashes);
   out.fixed(size);
   // In order, so that an object takes few requests.
   for (std::int64_t end = (size - 1) % step + 1; 0 < end && end <= size; end += step) {
     const std::int64_t start = end <= step ? 0 : end - kBlock;
-    out.fixed(hash_bytes(read_at(file, start, std::min(kBlock, end - start), path)));
+    const std::int64_t count =
+        must(file->ReadAt(start, std::min(kBlock, end - start), block.data()), doing);
+    out.fixed(hash_bytes({block.data(), static_cast<std::size_t>(count)}));
   }
   return hash_bytes(hashes);
 }

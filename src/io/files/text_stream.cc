@@ -14,9 +14,11 @@ std::size_t TextStream::read(std::span<char> out) {
       filled += bytes_->read(out.subspan(filled));
       break;
     }
-    std::string block(kBlockBytes, '\0');
+    // Most files turn out to need no converting.
+    const std::size_t wanted = transcoder_.has_begun() ? kBlockBytes : kKiB;
+    std::string block(wanted, '\0');
     block.resize(bytes_->read(block));
-    more = block.size() == kBlockBytes;
+    more = block.size() == wanted;
     converted_.clear();
     given_ = 0;
     transcoder_.convert(block, bytes_->at_end() && !may_grow_, converted_);

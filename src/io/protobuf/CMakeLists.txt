@@ -1,2 +1,2 @@
 find_package(Protobuf CONFIG REQUIRED)
-millrace_connector(protobuf USES base LINKS protobuf::libprotobuf absl::strings)
+millrace_connector(protobuf USES data LINKS protobuf::libprotobuf absl::strings)

@@ -1,16 +1,16 @@
 #include "io/protobuf/protobuf.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
-#include <map>
 #include <vector>
 
-#include <absl/strings/escaping.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/json/json.h>
 
 #include "base/text.h"
+#include "io/protobuf/json_form.h"
 #include "millrace/errors.h"
 
 namespace millrace {
@@ -73,33 +73,6 @@ class SchemaWriter {
   int fields_ = 0;
 };
 
-/// Gathers the encodings of the fields that the descriptor lacks, by their paths.
-void find_unknown_fields(const pb::Message& value, const std::string& path,
-                         std::map<std::string, std::string>& found) {
-  const pb::Reflection& reflection = *value.GetReflection();
-  const pb::UnknownFieldSet& unknown = reflection.GetUnknownFields(value);
-  for (int index = 0; index < unknown.field_count(); ++index) {
-    pb::UnknownFieldSet one;
-    one.AddField(unknown.field(index));
-    std::string bytes;
-    std::ignore = one.SerializeToString(&bytes);
-    found[message("{}#{}", path, unknown.field(index).number())] += bytes;
-  }
-  std::vector<const pb::FieldDescriptor*> fields;
-  reflection.ListFields(value, &fields);
-  for (const pb::FieldDescriptor* field : fields) {
-    if (field->message_type() == nullptr) continue;
-    const std::string inner = message("{}{}.", path, field->name());
-    if (!field->is_repeated()) {
-      find_unknown_fields(reflection.GetMessage(value, field), inner, found);
-      continue;
-    }
-    for (int index = 0; index < reflection.FieldSize(value, field); ++index) {
-      find_unknown_fields(reflection.GetRepeatedMessage(value, field, index), inner, found);
-    }
-  }
-}
-
 class DynamicType final : public ProtoType {
  public:
   DynamicType(const std::string& path, const std::string& message_name) {
@@ -135,23 +108,13 @@ class DynamicType final : public ProtoType {
   }
 
   Translated to_json(std::string_view bytes) const override {
-    const std::unique_ptr<pb::Message> value(prototype_->New());
-    if (!value->ParsePartialFromString(bytes) || !value->IsInitialized()) {
-      return std::unexpected(message("the bytes are not a Protobuf `{}`", value->GetTypeName()));
+    alignas(std::max_align_t) std::array<char, 4096> room;
+    pb::Arena arena(room.data(), room.size());
+    pb::Message& value = *prototype_->New(&arena);
+    if (!value.ParsePartialFromString(bytes) || !value.IsInitialized()) {
+      return std::unexpected(message("the bytes are not a Protobuf `{}`", value.GetTypeName()));
     }
-    std::string json;
-    const absl::Status status = pb::json::MessageToJsonString(
-        *value, &json,
-        {.always_print_fields_with_no_presence = true, .preserve_proto_field_names = true});
-    if (!status.ok()) return std::unexpected(std::string(status.message()));
-    std::map<std::string, std::string> unknown;
-    find_unknown_fields(*value, "", unknown);
-    for (const auto& [path, encoding] : unknown) {
-      json.pop_back();
-      json += message(R"({}"{}":"{}")", json == "{" ? "" : ",", path, absl::Base64Escape(encoding));
-      json += '}';
-    }
-    return json;
+    return json_form(value);
   }
 
   Translated from_json(std::string_view json) const override {

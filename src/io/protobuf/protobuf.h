@@ -17,7 +17,7 @@ class ProtoType {
 
   /// Its fields, in the short form that parse_schema() reads.
   virtual std::string schema() const = 0;
-  /// A field that the descriptor lacks is a member such as `#7` or `lines.#3`, in base64.
+  /// See json_form().
   virtual Translated to_json(std::string_view bytes) const = 0;
   virtual Translated from_json(std::string_view json) const = 0;
 };

@@ -7,6 +7,7 @@
 
 #include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include "base/text.h"
 #include "data/json_text.h"
@@ -43,7 +44,7 @@ PaneEngine::PaneEngine(std::shared_ptr<const GroupingPlan> plan, const Tables& t
     : plan_(std::move(plan)),
       suffix_bytes_(suffix_bytes),
       assigner_(plan_->windowing),
-      bags_(tables("collected")),
+      bags_(tables("collected"), BagStore::kChunkOfRows),
       contents_(*plan_, &bags_),
       pane_function_(plan_->make_pane_function()),
       writer_(*plan_) {}
@@ -102,11 +103,12 @@ void PaneEngine::open(Group& group, std::string_view key, Window window) {
 
 void PaneEngine::add_queued() {
   if (queued_rows_.empty()) return;
-  const int fields = plan_->inputs[input_].shape.schema->num_fields();
-  if (batch_.columns->num_columns() == fields) {
+  const int last = batch_.columns->num_columns() - 1;
+  if (last < 0 ||
+      !batch_.columns->schema()->field(last)->Equals(combined_field(), /*check_metadata=*/true)) {
     contents_.add(input_, batch_, queued_rows_, queued_groups_, rejections_);
   } else {
-    const arrow::BinaryArray combined(batch_.columns->column_data(fields));
+    const arrow::BinaryArray combined(batch_.columns->column_data(last));
     for (std::size_t i = 0; i < queued_rows_.size(); ++i) {
       contents_.add_combined(combined.GetView(queued_rows_[i]), *queued_groups_[i]);
     }
@@ -237,6 +239,13 @@ void reject_accepted(const Batch& batch, std::vector<Rejection> rejections, Outp
   rejections.erase(std::ranges::unique(rejections, {}, &Rejection::row).begin(), rejections.end());
   out.verdicts().accepted -= std::ssize(rejections);
   out.reject(batch, std::move(rejections));
+}
+
+const std::shared_ptr<arrow::Field>& combined_field() {
+  // No field of a user's has metadata, whatever its name.
+  static const auto field =
+      arrow::field("group", arrow::binary(), arrow::key_value_metadata({"combined"}, {"early"}));
+  return field;
 }
 
 std::string format_window(Window window) {

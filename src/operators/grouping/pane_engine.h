@@ -110,4 +110,7 @@ void reject_accepted(const Batch& batch, std::vector<Rejection> rejections, Outp
 /// "[2026-03-20T10:00:00Z, 2026-03-20T11:00:00Z)", or "global".
 std::string format_window(Window window);
 
+/// The last column of a batch that was combined before the exchange: each row's Group, encoded.
+const std::shared_ptr<arrow::Field>& combined_field();
+
 }  // namespace millrace

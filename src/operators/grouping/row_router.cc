@@ -47,17 +47,17 @@ class RowRouter final : public Operator {
     if (batch.empty()) return;
     out.verdicts().accepted += batch.size();
 
-    if (plan_->layout == Layout::sliding) {
-      batch.windows = given;
-      if (plan_->combines_early && !given && !late_for_some_window(batch)) {
-        combine(input, *keys_of(input, batch, true), batch, out);
-      }
-      batch.keys = keys_of(input, batch);
-    } else {
-      batch.keys = keys_of(input, batch);
-      if (plan_->combines_early && combine(input, *batch.keys, batch, out)) {
-        batch.keys = keys_of(input, batch);
-      }
+    const bool is_sliding = plan_->layout == Layout::sliding;
+    if (is_sliding) batch.windows = given;
+    const bool may_combine =
+        plan_->combines_early && !(is_sliding && (given || late_for_some_window(batch)));
+    const Batch key = batch.project(plan_->inputs[input].key);
+    const bool by_slice = is_sliding && may_combine;
+    batch.keys = keys_of(input, key, by_slice);
+    if (may_combine && find_groups(*batch.keys, batch.rows())) {
+      batch = combine(input, key, batch, out);
+    } else if (by_slice) {
+      batch.keys = keys_of(input, key);
     }
     // Between machines, the source's bytes would be most of what a row weighs.
     if (!can_fail_later()) {
@@ -127,8 +127,9 @@ class RowRouter final : public Operator {
            });
   }
 
+  /// `batch` has only the key's columns.
   std::shared_ptr<const Keys> keys_of(int input, const Batch& batch, bool by_slice = false) const {
-    Batch key = batch.project(plan_->inputs[input].key);
+    Batch key = batch;
     const auto append_time = [&](const auto& time_of) {
       append_column(key, integer_column(batch, [&](RowId row) {
                       return time_of(row).time_since_epoch().count();
@@ -180,9 +181,8 @@ class RowRouter final : public Operator {
     return true;
   }
 
-  /// Replaces the batch with a row for each of its groups, if that pays.
-  bool combine(int input, const Keys& keys, Batch& batch, Output& out) {
-    if (!find_groups(keys, batch.rows())) return false;
+  /// A row for each of the groups that were found: its key's columns, and combined_field().
+  Batch combine(int input, const Batch& key, const Batch& batch, Output& out) {
     std::vector<Group> groups(firsts_.size());
     for (Group& group : groups) contents_.open(group, {}, {});
     std::vector<Group*> targets(numbers_.size());
@@ -199,9 +199,11 @@ class RowRouter final : public Operator {
       GroupCodec{plan_.get()}.encode(group, writer);
       must(combined.Append(encoded));
     }
-    batch = batch.take(firsts_);
-    append_column(batch, must(combined.Finish()));
-    return true;
+    Batch rows = key.take(firsts_);
+    rows.keys = keys_of(input, rows);
+    rows.columns = must(rows.columns->AddColumn(rows.columns->num_columns(), combined_field(),
+                                                must(combined.Finish())));
+    return rows;
   }
 
   std::shared_ptr<const GroupingPlan> plan_;

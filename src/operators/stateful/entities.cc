@@ -95,7 +95,7 @@ class EntityBuilder final : public Operator {
         test_(plan_->options.make_test()),
         entities_(tables("entities")),
         seen_(tables("seen")),
-        bags_(tables("events")),
+        bags_(tables("events"), BagStore::kChunkOfRows),
         rows_(plan_->input.schema) {}
 
   void process(int /*input*/, Batch whole, Output& out) override {

@@ -14,6 +14,8 @@ namespace millrace {
 /// Bytes that become an Arrow buffer without a copy.
 class GrowingBuffer {
  public:
+  /// This one is never used.
+  GrowingBuffer() = default;
   explicit GrowingBuffer(std::size_t expected);
 
   void append(const void* bytes, std::size_t count) {
@@ -42,11 +44,14 @@ class GrowingBuffer {
   char* limit_ = nullptr;
 };
 
-/// Builds the column for one declared field. Unlike Arrow's builders it can take rows back, which
-/// lets a decoder write each value as it meets it and undo a record that turns out to be broken.
+/// Builds the column for one declared field. It is faster than Arrow's builders and can take rows
+/// back, which lets a decoder write each value as it meets it and undo a record that turns out to
+/// be broken.
 class ColumnBuilder {
  public:
-  ColumnBuilder(std::shared_ptr<arrow::Field> declared, std::size_t expected_rows);
+  /// `stored` is the type of the column, which may be wider than the one declared.
+  ColumnBuilder(std::shared_ptr<arrow::Field> declared, TypePtr stored, std::size_t expected_rows);
+  ColumnBuilder(const std::shared_ptr<arrow::Field>& field, std::size_t expected_rows);
 
   const arrow::Field& declared() const { return *declared_; }
   Kind kind() const { return kind_; }
@@ -76,12 +81,12 @@ class ColumnBuilder {
   /// Keeps the first `rows`, and takes back any unfinished record or list.
   void truncate(std::uint32_t rows);
 
+  /// Throws JobError if there is too much text for one column.
   std::shared_ptr<arrow::ArrayData> finish();
 
  private:
-  bool has_offsets() const {
-    return kind_ == Kind::text || kind_ == Kind::bytes || kind_ == Kind::list;
-  }
+  bool has_bytes() const { return kind_ == Kind::text || kind_ == Kind::bytes; }
+  bool has_offsets() const { return has_bytes() || kind_ == Kind::list; }
 
   std::shared_ptr<arrow::Field> declared_;
   TypePtr type_;

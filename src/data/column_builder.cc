@@ -1,14 +1,15 @@
-#include "formats/column_builder.h"
+#include "data/column_builder.h"
 
 #include <algorithm>
+#include <limits>
 
 #include <arrow/array/data.h>
 #include <arrow/buffer.h>
+#include <arrow/util/basic_decimal.h>
 #include <arrow/util/bit_util.h>
 
-#include "formats/numbers.h"
-#include "formats/schema.h"
 #include "host/status.h"
+#include "millrace/errors.h"
 
 namespace millrace {
 namespace {
@@ -23,7 +24,7 @@ std::size_t width_of(Kind kind) {
     case Kind::bytes:
     case Kind::list:
     case Kind::date: return sizeof(std::int32_t);
-    case Kind::decimal: return sizeof(Int128);
+    case Kind::decimal: return sizeof(arrow::BasicDecimal128);
     default: return sizeof(std::int64_t);
   }
 }
@@ -56,22 +57,28 @@ std::shared_ptr<arrow::Buffer> GrowingBuffer::finish() {
   return std::move(buffer_);
 }
 
-ColumnBuilder::ColumnBuilder(std::shared_ptr<arrow::Field> declared, std::size_t expected_rows)
+ColumnBuilder::ColumnBuilder(std::shared_ptr<arrow::Field> declared, TypePtr stored,
+                             std::size_t expected_rows)
     : declared_(std::move(declared)),
-      type_(widened(declared_->type())),
+      type_(std::move(stored)),
       kind_(kind_of(*type_)),
       required_(!declared_->nullable()),
-      holds_json_(declared_->type()->id() == arrow::Type::EXTENSION),
-      values_((expected_rows + 1) * width_of(kind_)),
-      text_(kind_ == Kind::text ? expected_rows * kExpectedTextBytes : 0) {
+      holds_json_(declared_->type()->id() == arrow::Type::EXTENSION) {
+  if (kind_ != Kind::record) values_ = GrowingBuffer((expected_rows + 1) * width_of(kind_));
+  if (has_bytes()) text_ = GrowingBuffer(expected_rows * kExpectedTextBytes);
   if (has_offsets()) {
     const std::int32_t start = 0;
     values_.append(&start, sizeof start);
   }
-  for (const auto& field : declared_->type()->fields()) {
-    children_.emplace_back(field, expected_rows);
+  const arrow::DataType& parent = *declared_->type();
+  children_.reserve(parent.num_fields());
+  for (int index = 0; index < parent.num_fields(); ++index) {
+    children_.emplace_back(parent.field(index), type_->field(index)->type(), expected_rows);
   }
 }
+
+ColumnBuilder::ColumnBuilder(const std::shared_ptr<arrow::Field>& field, std::size_t expected_rows)
+    : ColumnBuilder(field, field->type(), expected_rows) {}
 
 void ColumnBuilder::append_null() {
   null_rows_.push_back(size_);
@@ -84,7 +91,7 @@ void ColumnBuilder::append_null() {
     case Kind::bytes: return append(static_cast<std::int32_t>(text_.size()));
     case Kind::boolean: return append(false);
     case Kind::date: return append(std::int32_t{0});
-    case Kind::decimal: return append(Int128{0});
+    case Kind::decimal: return append(arrow::BasicDecimal128());
     default: return append(std::int64_t{0});
   }
 }
@@ -94,12 +101,17 @@ void ColumnBuilder::truncate(std::uint32_t rows) {
   while (!null_rows_.empty() && null_rows_.back() >= size_) null_rows_.pop_back();
   values_.truncate((size_ + (has_offsets() ? 1 : 0)) * width_of(kind_));
   const std::uint32_t inner = has_offsets() ? values_.values<std::int32_t>()[size_] : size_;
-  if (kind_ == Kind::text || kind_ == Kind::bytes) text_.truncate(inner);
+  if (has_bytes()) text_.truncate(inner);
   for (ColumnBuilder& child : children_) child.truncate(inner);
 }
 
 std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish() {
-  arrow::BufferVector buffers{nullptr};
+  if (std::cmp_greater(text_.size(), std::numeric_limits<std::int32_t>::max())) {
+    throw JobError("one batch has over 2 GiB of text in a field, which is the limit.");
+  }
+  arrow::BufferVector buffers;
+  buffers.reserve(3);
+  buffers.emplace_back();
   if (!null_rows_.empty()) {
     buffers[0] = must(arrow::AllocateEmptyBitmap(size_));
     std::uint8_t* const valid = buffers[0]->mutable_data();
@@ -111,7 +123,7 @@ std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish() {
   } else if (kind_ != Kind::record) {
     buffers.push_back(values_.finish());
   }
-  if (kind_ == Kind::text || kind_ == Kind::bytes) buffers.push_back(text_.finish());
+  if (has_bytes()) buffers.push_back(text_.finish());
   arrow::ArrayDataVector children;
   for (ColumnBuilder& child : children_) children.push_back(child.finish());
   return arrow::ArrayData::Make(type_, size_, std::move(buffers), std::move(children),
