@@ -18,6 +18,17 @@ bool looks_missing(std::string_view text) {
   return std::ranges::any_of(kWords, [&](std::string_view word) { return same_word(text, word); });
 }
 
+/// Takes up to eight digits with no sign or needless zero, and does not branch on how many there
+/// are. The text lies in a record, so it is padded.
+bool append_short_integer(std::string_view text, ColumnBuilder& column) {
+  if (text.empty() || text.size() > kLanes) return false;
+  const Lanes digits = load_digits(text.data()) << 8 * (kLanes - text.size());
+  const std::size_t after_zero = (text.front() == '0' ? 1 : 0) * (text.size() - 1);
+  if (after_zero > 0 || !are_digits(digits)) return false;
+  column.append<std::int64_t>(value_of_eight(digits));
+  return true;
+}
+
 /// Reads the records of one chunk.
 class CsvReader {
  public:
@@ -97,12 +108,7 @@ class CsvReader {
     if (column.builder == nullptr) return is_null || read_unknown(text, column);
     ColumnBuilder& builder = *column.builder;
     if (is_null) return rows_.append_null(builder, column.place);
-    if (builder.kind() == Kind::integer) {
-      if (const auto integer = parse_short_integer(cell.text)) [[likely]] {
-        builder.append(*integer);
-        return true;
-      }
-    }
+    if (builder.kind() == Kind::integer && append_short_integer(cell.text, builder)) return true;
     if (builder.holds_json() || !builder.children().empty()) [[unlikely]] {
       if (trimmed(text).empty()) return rows_.append_null(builder, column.place);
       if (!json_) json_.emplace(rows_);

@@ -81,17 +81,6 @@ constexpr std::uint32_t value_of_eight(Lanes digits) {
   return static_cast<std::uint32_t>(fours * 10'000 + (fours >> 32));
 }
 
-/// Up to eight digits with no sign or needless zero, taken with no branch on how many there are.
-/// kLanes bytes must be readable from the start of the text.
-inline std::optional<std::int64_t> parse_short_integer(std::string_view text) {
-  if (text.empty() || text.size() > kLanes) return std::nullopt;
-  const Lanes digits = load_digits(text.data()) << 8 * (kLanes - text.size());
-  // As one number, so that a lone zero costs no branch either.
-  const std::size_t after_zero = (text.front() == '0' ? 1 : 0) * (text.size() - 1);
-  if (after_zero > 0 || !are_digits(digits)) return std::nullopt;
-  return value_of_eight(digits);
-}
-
 struct PlainInteger {
   std::int64_t value = 0;
   /// How many bytes it takes up. Zero if there is none.
