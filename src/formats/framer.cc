@@ -130,7 +130,8 @@ std::optional<std::size_t> json_value_size(std::string_view text) {
     return trimmed_right(text.substr(string_end, at - string_end)).ends_with(':');
   };
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (depth > 0 && (at = skip_to_structure(text, at, in_string)) == text.size()) break;
+    if (depth > 0) at = skip_to_structure(text, at, in_string);
+    if (at == text.size()) break;
     const char letter = text[at];
     if (in_string) {
       // No string spans lines, so a lost quote spoils only its own.
