@@ -4,6 +4,7 @@
 
 #include <arrow/type.h>
 
+#include "io/duckdb/long_text.h"
 #include "io/duckdb/spool_scan.h"
 #include "io/duckdb/upsert.h"
 #include "io/reruns/input_names.h"
@@ -94,7 +95,12 @@ std::int64_t TableWriter::apply(Session& session, std::span<const Committable> e
   if (options_.table.has_key()) {
     return replaced + upsert(connection, table, options_.table, spool_, batches, context_);
   }
-  connection.run(message("INSERT INTO {} BY NAME FROM {}", table, rows.sql()));
+  const std::string insert = message("INSERT INTO {} BY NAME FROM {}", table, rows.sql());
+  if (rows.rows() >= kRowGroup && is_mostly_long_text(spool_, batches)) {
+    run_with_zstd(connection, insert);
+  } else {
+    connection.run(insert);
+  }
   return replaced;
 }
 
