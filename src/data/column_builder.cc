@@ -80,11 +80,10 @@ ColumnBuilder::ColumnBuilder(std::shared_ptr<arrow::Field> declared, TypePtr sto
 ColumnBuilder::ColumnBuilder(const std::shared_ptr<arrow::Field>& field, std::size_t expected_rows)
     : ColumnBuilder(field, field->type(), expected_rows) {}
 
-void ColumnBuilder::append_null() {
-  null_rows_.push_back(size_);
+void ColumnBuilder::append_blank() {
   switch (kind_) {
     case Kind::record:
-      for (ColumnBuilder& child : children_) child.append_null();
+      for (ColumnBuilder& child : children_) child.append_blank();
       return end_record();
     case Kind::list: return end_list();
     case Kind::text:
@@ -105,17 +104,22 @@ void ColumnBuilder::truncate(std::uint32_t rows) {
   for (ColumnBuilder& child : children_) child.truncate(inner);
 }
 
-std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish() {
+std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish_within(
+    const std::shared_ptr<arrow::Buffer>& record_validity) {
   if (std::cmp_greater(text_.size(), std::numeric_limits<std::int32_t>::max())) {
     throw JobError("one batch has over 2 GiB of text in a field, which is the limit.");
   }
   arrow::BufferVector buffers;
   buffers.reserve(3);
-  buffers.emplace_back();
+  buffers.push_back(record_validity);
   if (!null_rows_.empty()) {
     buffers[0] = must(arrow::AllocateEmptyBitmap(size_));
     std::uint8_t* const valid = buffers[0]->mutable_data();
-    arrow::bit_util::SetBitsTo(valid, 0, size_, true);
+    if (record_validity) {
+      std::memcpy(valid, record_validity->data(), arrow::bit_util::BytesForBits(size_));
+    } else {
+      arrow::bit_util::SetBitsTo(valid, 0, size_, true);
+    }
     for (const std::uint32_t row : null_rows_) arrow::bit_util::ClearBit(valid, row);
   }
   if (kind_ == Kind::boolean) {
@@ -125,9 +129,10 @@ std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish() {
   }
   if (has_bytes()) buffers.push_back(text_.finish());
   arrow::ArrayDataVector children;
-  for (ColumnBuilder& child : children_) children.push_back(child.finish());
-  return arrow::ArrayData::Make(type_, size_, std::move(buffers), std::move(children),
-                                std::ssize(null_rows_));
+  for (ColumnBuilder& child : children_) {
+    children.push_back(child.finish_within(kind_ == Kind::record ? buffers[0] : nullptr));
+  }
+  return arrow::ArrayData::Make(type_, size_, std::move(buffers), std::move(children));
 }
 
 }  // namespace millrace

@@ -72,7 +72,10 @@ class ColumnBuilder {
     text_.append(text.data(), text.size());
     append(static_cast<std::int32_t>(text_.size()));
   }
-  void append_null();
+  void append_null() {
+    null_rows_.push_back(size_);
+    append_blank();
+  }
   /// Each child has been given its value.
   void end_record() { ++size_; }
   /// The child has been given the items.
@@ -82,9 +85,14 @@ class ColumnBuilder {
   void truncate(std::uint32_t rows);
 
   /// Throws JobError if there is too much text for one column.
-  std::shared_ptr<arrow::ArrayData> finish();
+  std::shared_ptr<arrow::ArrayData> finish() { return finish_within(nullptr); }
 
  private:
+  void append_blank();
+  /// `record_validity` is that of the record which this is a field of, or null for no NULLs.
+  std::shared_ptr<arrow::ArrayData> finish_within(
+      const std::shared_ptr<arrow::Buffer>& record_validity);
+
   bool has_bytes() const { return kind_ == Kind::text || kind_ == Kind::bytes; }
   bool has_offsets() const { return has_bytes() || kind_ == Kind::list; }
 
@@ -97,7 +105,8 @@ class ColumnBuilder {
   /// The values, or the offsets of text and lists.
   GrowingBuffer values_;
   GrowingBuffer text_;
-  /// Ascending. Listing them spares every other value the work on a bitmap.
+  /// Ascending. Listing them spares every other value the work on a bitmap. The fields of a NULL
+  /// record do not list it, and share its bitmap.
   std::vector<std::uint32_t> null_rows_;
   std::vector<ColumnBuilder> children_;
 };

@@ -82,10 +82,7 @@ class JsonCursor {
   /// Nearly every integer: up to 18 digits, and no fraction. Anything else is left where it is.
   std::optional<std::int64_t> take_plain_integer() {
     const PlainInteger integer = plain_integer_at(at_);
-    const char after = at_[integer.size];
-    if (integer.size == 0 || integer.size > left() || after == '.' || (after | 0x20) == 'e') {
-      return std::nullopt;
-    }
+    if (!is_whole_number(integer.size)) return std::nullopt;
     advance(integer.size);
     return integer.value;
   }
@@ -108,6 +105,15 @@ class JsonCursor {
       return text;
     }
     return std::nullopt;
+  }
+
+  /// Passes over a plain string or a few digits, and leaves anything else where it is.
+  bool skip_plain_value() {
+    if (peek() == '"') return take_plain_string().has_value();
+    const TextBlock block = load_block(at_);
+    const auto others = block < int{'0'} || block > int{'9'};
+    const std::size_t digits = any_of(others) ? find_first_set(others) : 0;
+    return is_whole_number(digits) && (*at_ != '0' || digits == 1) && advance(digits);
   }
 
   std::optional<bool> take_boolean() {
@@ -144,6 +150,11 @@ class JsonCursor {
 
  private:
   std::size_t left() const { return end_ - at_; }
+
+  /// Whether the digits in the next `size` bytes have no fraction or exponent after them.
+  bool is_whole_number(std::size_t size) const {
+    return size > 0 && size <= left() && at_[size] != '.' && (at_[size] | 0x20) != 'e';
+  }
 
   [[gnu::always_inline]] bool advance(std::size_t count) {
     at_ += count;

@@ -126,6 +126,10 @@ class JsonReader::Walk {
       Target& member = **expected;
       expected = &member.next;
       if (member.column == nullptr) {
+        if (rows_.counts_unknown_fields() && in.skip_plain_value()) {
+          rows_.count_unknown_field(*member.unknown_count);
+          continue;
+        }
         if (aside(in, [&] { return read_unknown(member, {place, member.name}, depth); })) continue;
         return false;
       }
@@ -213,14 +217,23 @@ class JsonReader::Walk {
   }
 
   /// Checks a value and keeps nothing of it. `depth` counts the records and lists around it.
-  bool skip_value(int depth) {
+  [[gnu::noinline]] bool skip_value(int depth) {
     const char first = in_.peek();
     if (first == '"') return take_string().has_value();
     if (first != '{' && first != '[') return is_json_word_or_number(in_.take_token());
-    if (depth >= kMaxNesting) return false;
-    if (first == '[') return in_.take_each(']', [&] { return skip_value(depth + 1); });
-    return in_.take_each('}',
-                         [&] { return take_string() && in_.take(':') && skip_value(depth + 1); });
+    return depth < kMaxNesting && skip_each(first == '{', depth + 1);
+  }
+
+  [[gnu::flatten]] bool skip_each(bool is_object, int depth) {
+    JsonCursor in = in_;
+    const auto skip = [&] {
+      return in.skip_plain_value() || aside(in, [&] { return skip_value(depth); });
+    };
+    const bool is_whole = in.take_each(is_object ? '}' : ']', [&] {
+      return (!is_object || (in.peek() == '"' && skip() && in.take(':'))) && skip();
+    });
+    in_ = in;
+    return is_whole;
   }
 
   std::string_view since(const char* start) const { return trimmed_right({start, in_.at()}); }

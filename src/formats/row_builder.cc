@@ -137,7 +137,7 @@ std::int64_t& RowBuilder::unknown_count(const Place& place) {
 
 bool RowBuilder::unknown_field(const Place& place, std::int64_t& count, std::string_view json) {
   switch (decoding_.unknown_fields) {
-    case UnknownFields::count: pending_counts_.push_back(&count); return true;
+    case UnknownFields::count: count_unknown_field(count); return true;
     case UnknownFields::keep:
       kept_json_ += kept_json_.empty() ? '{' : ',';
       write_json_string(place.parent != nullptr ? std::string_view(place.path()) : place.name,

@@ -66,6 +66,9 @@ class RowBuilder {
 
   /// Whether unknown_field() needs the value.
   bool keeps_unknown_fields() const { return decoding_.unknown_fields == UnknownFields::keep; }
+  /// Whether count_unknown_field() is all that unknown_field() would do.
+  bool counts_unknown_fields() const { return decoding_.unknown_fields == UnknownFields::count; }
+  void count_unknown_field(std::int64_t& count) { pending_counts_.push_back(&count); }
   /// Where the rows that have a field of this name are counted.
   std::int64_t& unknown_count(const Place& place);
   /// Deals with a field that the schema lacks.

@@ -103,6 +103,22 @@ def test_unknown_fields(work, mode):
         assert "no field `geo.alt`" in got.letters[0].reason
 
 
+def test_an_unknown_field_is_checked_though_it_is_not_kept(work):
+    values = '0 7 -7 1.5 2e3 2E3 1234567890123456 00 07 7. 7e 7x 7: 7/ - "é" "\\n" "\\x" "a'.split()
+    places = [
+        '{"id":1,"u":%s}',
+        '{"u":%s ,"id":1}',
+        '{"u":[%s,1]}',
+        '{"u":{"v":%s}}',
+        '{"u":{%s:1}}',
+    ]
+    lines = [(place % value).encode() for place in places for value in values]
+    got = read_json(work, b"\n".join(lines), schema="id:INT64")
+    good = [line for line in lines if is_strict_object(line)]
+    assert [letter.raw for letter in got.letters] == [line for line in lines if line not in good]
+    assert got.counts == {"unknown field u": len(good)}
+
+
 def test_nesting_has_a_limit(work):
     lines = [b'{"v": %s}' % (b"[" * depth + b"]" * depth) for depth in (127, 128, 500_000)]
     got = read_json(work, b"\n".join(lines), schema="v:JSON")
