@@ -7,6 +7,8 @@
 #include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+#include <arrow/util/bitmap_ops.h>
 
 #include "base/text.h"
 #include "host/status.h"
@@ -17,6 +19,25 @@
 #include "sql/spread.h"
 
 namespace millrace::sql {
+namespace {
+
+ArrayPtr follow_path(const Expressions::Plan::Expression& expression,
+                     const arrow::RecordBatch& columns) {
+  ArrayPtr field = must(arrow::FieldPath(expression.path).GetFlattened(columns));
+  if (!expression.is_null) return field;
+  const std::int64_t rows = field->length();
+  if (field->null_count() == 0) {
+    return must(arrow::MakeArrayFromScalar(arrow::BooleanScalar(!*expression.is_null), rows));
+  }
+  const auto valid = must(arrow::internal::CopyBitmap(
+      arrow::default_memory_pool(), field->null_bitmap_data(), field->offset(), rows));
+  if (*expression.is_null) {
+    for (std::uint8_t& bits : valid->mutable_span_as<std::uint8_t>()) bits = ~bits;
+  }
+  return std::make_shared<arrow::BooleanArray>(rows, valid);
+}
+
+}  // namespace
 
 /// Computes all the expressions with one prepared statement. The commonest failures are reported
 /// as it runs. Any other makes it throw, and only then are the rows at fault searched for.
@@ -129,10 +150,8 @@ Evaluated Evaluator::evaluate(const Batch& batch) {
   if (plan_->foreign) return plan_->foreign(batch);
   Evaluated evaluated;
   for (const auto& expression : plan_->expressions) {
-    evaluated.values.push_back(
-        expression.path.empty()
-            ? nullptr
-            : must(arrow::FieldPath(expression.path).GetFlattened(*batch.columns)));
+    evaluated.values.push_back(expression.path.empty() ? nullptr
+                                                       : follow_path(expression, *batch.columns));
   }
   if (!plan_->computed.empty()) {
     if (!query_) query_ = std::make_unique<Query>(*plan_);

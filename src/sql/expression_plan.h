@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Expressions::Plan {
     std::vector<int> path;
     /// See guard_expression().
     std::string sql;
+    /// If set, it gives whether that field's being NULL equals this, rather than the field.
+    std::optional<bool> is_null;
   };
 
   std::vector<Expression> expressions;

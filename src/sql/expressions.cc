@@ -39,6 +39,18 @@ bool resolve_path(const arrow::FieldVector& fields, std::string_view text, Expre
   return false;
 }
 
+/// The same for `path IS NULL` and `path IS NOT NULL`, for which DuckDB would copy a whole record.
+bool resolve_null_test(const arrow::FieldVector& fields, std::string_view text, Expression& found) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  const bool is_null = to_lower(text).ends_with(" is null");
+  const std::string_view test = is_null ? " is null" : " is not null";
+  if (!to_lower(text).ends_with(test)) return false;
+  if (!resolve_path(fields, text.substr(0, text.size() - test.size()), found)) return false;
+  found.type = arrow::boolean();
+  found.is_null = is_null;
+  return true;
+}
+
 /// Types the expressions that DuckDB must compute, and says what is wrong with those it cannot.
 class Binder {
  public:
@@ -130,6 +142,7 @@ Expressions::Expressions(const SchemaPtr& input, const std::vector<std::string>&
   for (const auto& [number, text] : std::views::enumerate(texts)) {
     Expression& expression = plan->expressions.emplace_back(text);
     if (resolve_path(input->fields(), text, expression)) continue;
+    if (resolve_null_test(input->fields(), text, expression)) continue;
     if (!binder) binder.emplace(input, *plan);
     binder->bind(expression, static_cast<int>(number));
     plan->computed.push_back(static_cast<int>(number));

@@ -270,3 +270,21 @@ def test_a_wrong_expression_is_refused_with_its_place_and_the_mend(work, express
     lines = (work.path / "pipeline.yaml").read_text().splitlines()
     line = next(number for number, text in enumerate(lines, 1) if "wrong:" in text)
     assert f"pipeline.yaml:{line}" in message
+
+
+def test_a_null_test_sees_a_missing_record_and_a_missing_field(work):
+    shapes = [{}, {"r": None}, {"r": {}}, {"r": {"s": {}}}, {"r": {"s": {"n": 1}, "t": [2]}}]
+    records = numbered(*random.Random(3).choices(shapes, k=100))
+    tests = [
+        f"{path} {test}"
+        for path in ("id", "r", "r.s", "r.s.n", "r.t")
+        for test in ("IS NULL", "is not null")
+    ]
+    fields = {f"plain_{n}": test for n, test in enumerate(tests)}
+    # DuckDB computes these.
+    fields |= {f"computed_{n}": f"({test}) AND true" for n, test in enumerate(tests)}
+    schema = "id:INT64, r:STRUCT<s STRUCT<n INT64>, t ARRAY<INT64>>"
+    found = through(work, schema, records, mapping(id="id", **fields))
+    assert found.column("plain_6") == ["t" not in (each.get("r") or {}) for each in records]
+    for n in range(len(tests)):
+        assert found.column(f"plain_{n}") == found.column(f"computed_{n}"), tests[n]
