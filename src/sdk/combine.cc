@@ -1,5 +1,6 @@
 #include "millrace/combine.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include <arrow/array/array_nested.h>
@@ -73,15 +74,13 @@ class CombinerAdapter final : public Combiner {
   }
 
   void add(const Input& input, std::vector<Rejection>& failures) const override {
-    Objects values(row_);
-    values.reserve(input.rows.size());
-    const auto misfits = reader_.read(RowEncoder(input.values), input.rows, values[0]);
-    auto misfit = misfits.begin();
+    Elements values(reader_, std::min(input.rows.size(), Elements::kBlockSize));
+    values.start(RowEncoder(input.values), input.rows);
     for (std::size_t i = 0; i < input.rows.size(); ++i) {
       auto& total = static_cast<UserAccumulator&>(*input.accumulators[i]);
-      if (misfit != misfits.end() && misfit->index == i) {
-        failures.push_back({input.rows[i], Failure::invalid, (misfit++)->reason});
-      } else if (auto thrown = guarded([&] { total.add(values[i]); })) {
+      if (const void* value = values.at(i); value == nullptr) {
+        failures.push_back({input.rows[i], Failure::invalid, *values.misfit(i)});
+      } else if (auto thrown = guarded([&] { total.add(value); })) {
         failures.push_back({input.rows[i], Failure::error, *std::move(thrown)});
       }
     }

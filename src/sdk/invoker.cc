@@ -50,7 +50,7 @@ void Invoker::begin(const Batch* batch, Output& out) {
   side_rows_.clear();
   if (batch == nullptr) return;
   rows_ = batch->rows();
-  elements_.start(*batch->columns, rows_);
+  elements_.start(RowEncoder(*batch->columns), rows_);
 }
 
 std::optional<Rejection> Invoker::on_element(std::size_t index, KeyState* state) {

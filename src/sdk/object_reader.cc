@@ -282,13 +282,13 @@ std::vector<ObjectReader::Misfit> ObjectReader::read_all(const ColumnsPtr& colum
   return read(RowEncoder(*columns), Batch{.columns = columns}.rows(), objects[0]);
 }
 
-Elements::Elements(ObjectReader reader) : reader_(std::move(reader)), block_(reader_.type()) {
-  constexpr std::size_t kBlockSize = 128;
-  block_.reserve(kBlockSize);
+Elements::Elements(const ObjectReader& reader, std::size_t block_size)
+    : reader_(&reader), block_(reader.type()) {
+  block_.reserve(block_size);
 }
 
-void Elements::start(const arrow::RecordBatch& columns, std::span<const RowId> rows) {
-  columns_.emplace(columns);
+void Elements::start(RowEncoder columns, std::span<const RowId> rows) {
+  columns_ = std::move(columns);
   rows_ = rows;
   first_ = end_ = 0;
 }
@@ -301,7 +301,7 @@ const std::string* Elements::misfit(std::size_t index) const {
 void Elements::convert_from(std::size_t index) {
   first_ = index;
   end_ = std::min(index + block_.capacity(), rows_.size());
-  misfits_ = reader_.read(*columns_, rows_.subspan(first_, end_ - first_), block_[0]);
+  misfits_ = reader_->read(*columns_, rows_.subspan(first_, end_ - first_), block_[0]);
 }
 
 }  // namespace millrace::detail

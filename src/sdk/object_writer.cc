@@ -8,7 +8,7 @@
 #include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/bit_util.h>
+#include <arrow/util/bitmap_generate.h>
 #include <simdjson.h>
 
 #include "base/text.h"
@@ -27,6 +27,8 @@ using DataPtr = std::shared_ptr<arrow::ArrayData>;
 struct Values {
   std::span<const char* const> objects;
   std::size_t offset = 0;
+  /// Null if no pointer is. A struct's fields share it.
+  BufferPtr validity;
 
   std::int64_t size() const { return std::ssize(objects); }
 };
@@ -41,9 +43,11 @@ std::vector<const char*> addresses(const Type& type, const void* first, std::siz
 
 BufferPtr bitmap(const Values& values, const auto& is_set) {
   BufferPtr bits = must(arrow::AllocateEmptyBitmap(values.size()));
-  for (std::int64_t i = 0; const char* object : values.objects) {
-    arrow::bit_util::SetBitTo(bits->mutable_data(), i++, object != nullptr && is_set(object));
-  }
+  arrow::internal::GenerateBitsUnrolled(bits->mutable_data(), 0, values.size(),
+                                        [&, next = values.objects.begin()]() mutable {
+                                          const char* const object = *next++;
+                                          return object != nullptr && is_set(object);
+                                        });
   return bits;
 }
 
@@ -116,15 +120,18 @@ DataPtr write(const Type& type, const TypePtr& column, const Values& values) {
       const void* item = object == nullptr ? nullptr : type.items(object + values.offset).first;
       items.push_back(static_cast<const char*>(item));
     }
-    return write(*type.item, column, {items});
+    Values present{items};
+    if (std::ranges::contains(items, nullptr)) {
+      present.validity = bitmap(present, [](auto) { return true; });
+    }
+    return write(*type.item, column, present);
   }
-  const std::int64_t nulls = std::ranges::count(values.objects, nullptr);
-  const BufferPtr validity = nulls == 0 ? nullptr : bitmap(values, [](auto) { return true; });
-  DataPtr data = arrow::ArrayData::Make(column, values.size(), {validity}, nulls);
+  DataPtr data = arrow::ArrayData::Make(column, values.size(), {values.validity});
   if (type.form == Form::record) {
     for (int i = 0; const Type::Field& field : type.fields) {
-      data->child_data.push_back(write(*field.type, column->field(i++)->type(),
-                                       {values.objects, values.offset + field.offset}));
+      data->child_data.push_back(
+          write(*field.type, column->field(i++)->type(),
+                {values.objects, values.offset + field.offset, values.validity}));
     }
   } else if (type.form == Form::list) {
     data->buffers.push_back(bounds(values, [&](const char* list) {

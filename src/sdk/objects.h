@@ -90,10 +90,13 @@ class ObjectReader {
 /// A batch as objects, converted a block at a time so that they are still in cache when used.
 class Elements {
  public:
-  explicit Elements(ObjectReader reader);
+  static constexpr std::size_t kBlockSize = 128;
+
+  /// The reader must outlive it.
+  explicit Elements(const ObjectReader& reader, std::size_t block_size = kBlockSize);
 
   /// The columns and the rows must outlive the calls of at().
-  void start(const arrow::RecordBatch& columns, std::span<const RowId> rows);
+  void start(RowEncoder columns, std::span<const RowId> rows);
 
   /// The object of `rows[index]`, or null if it does not fit. The index may not go back.
   const void* at(std::size_t index) {
@@ -106,7 +109,7 @@ class Elements {
  private:
   void convert_from(std::size_t index);
 
-  ObjectReader reader_;
+  const ObjectReader* reader_;
   Objects block_;
   std::optional<RowEncoder> columns_;
   std::span<const RowId> rows_;
