@@ -80,6 +80,7 @@ TriggerMachine::TriggerMachine(const Windowing& windowing) {
   finishes_early_ =
       earliest_finish(trigger) < (takes_late_rows ? Finish::never : Finish::at_window_end);
   add(trigger);
+  reads_clock_ = std::ranges::contains(nodes_, Kind::processing_time, &Node::kind);
 }
 
 int TriggerMachine::add(const Trigger& trigger) {

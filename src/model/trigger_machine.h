@@ -29,6 +29,8 @@ class TriggerMachine {
   /// It must be told of every row, and asked after each. Otherwise only the first row since it
   /// last fired matters.
   bool counts_rows() const { return counts_rows_; }
+  /// Some part of it waits for processing time.
+  bool reads_clock() const { return reads_clock_; }
   /// It can fire before the watermark reaches the window's end.
   bool fires_early() const { return fires_early_; }
   /// A window can have more than one pane with rows in it.
@@ -69,6 +71,7 @@ class TriggerMachine {
 
   std::vector<Node> nodes_;
   bool counts_rows_;
+  bool reads_clock_;
   bool fires_early_;
   bool fires_again_;
   bool finishes_early_;

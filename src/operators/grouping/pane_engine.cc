@@ -123,6 +123,7 @@ Due PaneEngine::notice(Group& group, std::string_view key) {
   trigger.on_row(group.words.data(), now_);
   if (trigger.counts_rows()) fire_if_ready(group, key);
   // If the watermark is past the end already, the group is woken when this round ends.
+  if (!trigger.reads_clock()) return {group.window.end, kNever};
   return {group.window.end,
           trigger.next_deadline(group.words.data(), kBeginningOfTime).value_or(kNever)};
 }

@@ -14,9 +14,16 @@ struct Session : Group {
   Due due;
 };
 
+/// A session grows without passing its neighbours, so its end can move while it stays in its map.
+struct End {
+  mutable Timestamp time;
+
+  friend auto operator<=>(const End&, const End&) = default;
+};
+
 /// By their ends, which is also the order of their starts. Two overlap only if a row found one
 /// closed.
-using Sessions = std::multimap<Timestamp, Session>;
+using Sessions = std::multimap<End, Session>;
 
 struct SessionsCodec {
   GroupCodec groups;
@@ -34,7 +41,7 @@ struct SessionsCodec {
       session.due = in.fixed<Due>();
       groups.decode(in, session);
       const Timestamp end = session.window.end;
-      sessions.emplace_hint(sessions.end(), end, std::move(session));
+      sessions.emplace_hint(sessions.end(), End{end}, std::move(session));
     }
   }
   /// Judged by the first few, since this is asked after every batch.
@@ -82,27 +89,25 @@ class SessionOperator final : public PaneEngine {
     Sessions& sessions = keys_.edit(slot);
     // Whether a session has closed goes by the row's own watermark, not by how far this step is.
     auto first = sessions.upper_bound(
-        std::max(window.start, row_watermark - plan().windowing.allowed_lateness));
+        {std::max(window.start, row_watermark - plan().windowing.allowed_lateness)});
     auto last = first;
     for (; last != sessions.end() && last->second.window.start < window.end; ++last) {
       if (last->second.finished) return turn_away(row, last->second.window);
     }
     if (first == last) {
-      first = sessions.emplace_hint(last, window.end, Session());
+      first = sessions.emplace_hint(last, End{window.end}, Session());
       open(first->second, keys_.key(slot), window);
     }
 
     Session& session = first->second;
     const Window merged{std::min(window.start, session.window.start),
-                        std::max(window.end, std::prev(last)->first)};
+                        std::max(window.end, std::prev(last)->first.time)};
     for (auto other = std::next(first); other != last; other = sessions.erase(other)) {
       absorb(session, other->second);
     }
     const bool grew = merged != session.window;
     if (grew) {
-      auto node = sessions.extract(first);
-      node.key() = merged.end;
-      sessions.insert(last, std::move(node));
+      first->first.time = merged.end;
       grow(session, merged);
     }
 
