@@ -2,7 +2,7 @@
 
 from html import escape
 
-WIDTH, LEFT, RIGHT = 760, 130, 180
+WIDTH, LEFT, RIGHT = 760, 130, 205
 ROW, BAR, GAP = 20, 14, 16
 INK, PLAIN, ACCENT = "#737d88", "#9aa4af", "#2a7de1"
 

@@ -46,7 +46,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def cell(results: Results, entry: Entry) -> str:
     if cost := results.median(*entry.key):
-        return figures(cost) + " (one run)" * (len(results.of(*entry.key)) == 1)
+        runs = len(results.of(*entry.key))
+        return figures(cost) + (
+            f" ({runs} of {results.repeats} runs)" if runs < results.repeats else ""
+        )
     return "**Failed**" if results.of(*entry.key) else "Not run"
 
 
@@ -80,11 +83,10 @@ def target_row(target: Target) -> list[str]:
 
 
 def markdown(results: Results) -> str:
-    repeats = max((len(results.of(*run.entry)) for run in results.runs), default=0)
     sittings = "; ".join(sorted({run.sitting for run in results.runs}))
     blocks = [
         f"Wall time, CPU time and peak memory of whole processes, with every answer checked. "
-        f"They are medians of {repeats}. Measured on {sittings}."
+        f"Each is the median of {results.repeats}. Measured on {sittings}."
     ]
     for part, heading in HEADINGS.items():
         if results.of(*PARTS[part][-1].key):

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -45,6 +46,10 @@ class Results:
 
     def of(self, workload: str, events: int, contender: str) -> list[Run]:
         return [run for run in self.runs if run.entry == (workload, events, contender)]
+
+    @property
+    def repeats(self) -> int:
+        return max(Counter(run.entry for run in self.runs).values(), default=0)
 
     def median(self, workload: str, events: int, contender: str) -> Cost | None:
         """Of each figure. Nothing unless there are runs and all of them were right."""
