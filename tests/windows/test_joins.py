@@ -120,10 +120,11 @@ def test_a_name_that_is_taken_gets_a_number(work):
     assert work.sql("SELECT k, k0, k1 FROM result") == [{"k": 0, "k0": 1, "k1": 2}]
 
 
-def test_equalities_in_pairs_can_join_three_inputs_on_one_key(work):
-    names = ("a", "b", "c")
+@pytest.mark.parametrize("links", ["ab ac", "ab cd bc"])
+def test_equalities_in_pairs_can_join_many_inputs_on_one_key(work, links):
+    names = sorted(set(links) - {" "})
     rows = {name: [{"k": 1, f"{name}_t": 0, f"{name}_id": 7}] for name in names}
-    pairs = [{"a": "k", "b": "k"}, {"a": "k", "c": "k"}]
+    pairs = [dict.fromkeys(pair, "k") for pair in links.split()]
     join = step("Join", input={name: name for name in names}, equalities=pairs)
     sources = [source(work, name, rows[name]) for name in names]
     work.pipeline(*sources, join, to_table("result", input="Join"), chain=False)

@@ -37,26 +37,41 @@ Transform build_co_group_by_key(const StepSpec& step) {
   return plan_group_by_key(step.name, inputs);
 }
 
+/// Whether some input has the same field in both equalities, and none has different ones.
+bool share_a_side(const Config& left, const Config& right) {
+  if (!left.is_map() || !right.is_map()) return false;
+  bool overlaps = false;
+  for (const Config::Entry& side : left.entries()) {
+    if (!right[side.key]) continue;
+    if (right[side.key].text() != side.value.text()) return false;
+    overlaps = true;
+  }
+  return overlaps;
+}
+
 /// `a.x = b.x` and `a.x = c.y` are one part of the key.
 std::vector<Config> merged_equalities(const Config& equalities) {
   std::vector<Config> merged;
   for (const Config& equality : equalities.items()) {
-    const auto extends = [&](const Config& earlier) {
-      if (!equality.is_map() || !earlier.is_map()) return false;
-      bool overlaps = false;
-      for (const Config::Entry& side : equality.entries()) {
-        if (!earlier[side.key]) continue;
-        if (earlier[side.key].text() != side.value.text()) return false;
-        overlaps = true;
-      }
-      return overlaps;
-    };
+    const auto extends = [&](const Config& earlier) { return share_a_side(equality, earlier); };
     const auto found = std::ranges::find_if(merged, extends);
     if (found == merged.end()) {
       merged.push_back(equality);
       continue;
     }
-    for (const Config::Entry& side : equality.entries()) *found = found->with(side.key, side.value);
+    const auto absorb = [&](const Config& other) {
+      for (const Config::Entry& side : other.entries()) *found = found->with(side.key, side.value);
+    };
+    absorb(equality);
+    // It may be the link between two that had nothing in common.
+    for (auto later = found + 1; later != merged.end();) {
+      if (share_a_side(*found, *later)) {
+        absorb(*later);
+        later = merged.erase(later);
+      } else {
+        ++later;
+      }
+    }
   }
   return merged;
 }
