@@ -48,6 +48,11 @@ class Input(NamedTuple):
     expected: Numbers
 
 
+def code(column: str) -> str:
+    """As in generate.py."""
+    return f"('0x' || md5({column})[:4])::BIGINT"
+
+
 def deliveries(name: str, job: Path | tuple[str, ...], reason: str) -> Workload:
     return Workload(
         name,
@@ -60,20 +65,27 @@ def deliveries(name: str, job: Path | tuple[str, ...], reason: str) -> Workload:
                 "bowler TEXT, batter TEXT, event_ts TIMESTAMP, phase TEXT, is_boundary BOOL"
             ),
             "overs": Csv(
-                "window_start BIGINT, match_id INT, innings INT, over INT, balls INT, total_runs INT, wickets INT"
+                "window_start BIGINT, match_id INT, innings INT, over INT, balls INT, total_runs INT, wickets INT",
+                "* REPLACE (epoch_ms(window_start) AS window_start)",
             ),
             "dead_letters": Csv("kind TEXT, line TEXT", "kind, encode(line) AS raw"),
         },
-        """FROM (SELECT count(*) AS rows, count(*) - count(DISTINCT delivery_id) AS repeated_rows,
+        f"""FROM (SELECT count(*) AS rows, count(*) - count(DISTINCT delivery_id) AS repeated_rows,
                         sum(runs_scored) AS runs, count_if(is_wicket) AS wickets,
                         count_if(is_boundary) AS boundaries, count_if(phase = 'powerplay') AS powerplay,
-                        sum(delivery_id % 1009 * runs_scored) AS checksum FROM deliveries),
+                        sum(delivery_id % 1009 * runs_scored) AS checksum,
+                        sum(delivery_id % 1009 * (match_id + 3 * innings + 7 * "over" + 211 * ball
+                            + epoch_us(event_ts) % 99991)) AS numbers_checksum FROM deliveries),
+                (SELECT sum(weight * ({code("bowler")} + 3 * {code("batter")})) AS names_checksum
+                 FROM (SELECT bowler, batter, sum(delivery_id % 1009) AS weight FROM deliveries GROUP BY ALL)),
                 (SELECT count(*) AS overs, count_if(balls <> 6) AS short_overs, sum(total_runs) AS runs_in_overs,
-                        sum(wickets) AS wickets_in_overs, sum("over" * total_runs) AS runs_by_over FROM overs),
+                        sum(wickets) AS wickets_in_overs, sum("over" * total_runs) AS runs_by_over,
+                        sum((match_id + 3 * innings) * (epoch_us(window_start) // 180000000 % 1009) * total_runs)
+                            AS overs_checksum FROM overs),
                 (SELECT count_if(kind = 'malformed' AND NOT json_valid(decode(raw))) AS malformed,
                         count_if(kind = 'invalid' AND json_valid(decode(raw))) AS invalid,
                         count_if(kind NOT IN ('malformed', 'invalid') OR raw IS NULL
-                                 OR NOT starts_with(decode(raw), '{"d')) AS wrong_dead_letters,
+                                 OR NOT starts_with(decode(raw), '{{"d')) AS wrong_dead_letters,
                         sum(octet_length(raw)) AS dead_bytes FROM dead_letters)
            SELECT * EXCLUDE (runs_in_overs, wickets_in_overs),
                   runs - runs_in_overs AS runs_in_no_over, wickets - wickets_in_overs AS wickets_in_no_over""",
@@ -93,8 +105,10 @@ SHARES = Workload(
             "* REPLACE (epoch_ms(hour) AS hour)",
         )
     },
-    """SELECT count(*) AS groups, sum(events) AS events, sum(events) FILTER (event_name = 'level_shared') AS shared,
-              sum(epoch_us(hour) // 3600000000 % 1009 * events) AS checksum FROM hourly""",
+    f"""SELECT count(*) AS groups, sum(events) AS events, sum(events) FILTER (event_name = 'level_shared') AS shared,
+              sum(epoch_us(hour) // 3600000000 % 1009 * events) AS checksum,
+              sum(epoch_us(hour) // 3600000000 % 1009 * events * ({code("event_name")} + 3 * {code("country")}))
+                  AS names_checksum FROM hourly""",
     """FROM (SELECT count_if(complete IS NOT TRUE) AS wrong_flags FROM hourly),
             (SELECT count_if(kind = 'late') AS late FROM dead_letters)""",
 )
@@ -105,8 +119,8 @@ ORDERS = Workload(
     9_000_000,
     ("example-orders",),
     {"orders": Csv("session_id TEXT, items INT, total_cents BIGINT, payment_method TEXT")},
-    """SELECT count(*) AS orders, sum(items) AS items, sum(total_cents) AS total_cents,
-              count_if(coalesce(payment_method, '') NOT IN ('card', 'upi', 'wallet')) AS wrong_payments,
+    f"""SELECT count(*) AS orders, sum(items) AS items, sum(total_cents) AS total_cents,
+              sum({code("session_id")} * ({code("payment_method")} + items)) AS names_checksum,
               sum(('0x' || session_id[:4])::BIGINT * (total_cents % 1009)) AS checksum FROM orders""",
 )
 
@@ -190,6 +204,8 @@ def nexmark_answers(folder: Path) -> Numbers:
 def prepare(workload: Workload, events: int, seed: int = 1, parts: int = 2) -> Input:
     """Generates the input, unless an earlier run has."""
     name = f"{workload.generator}-{events}-{seed}-{parts}"
+    if workload.generator != "nexmark":
+        name += "-" + hashlib.sha256((BENCH / "generate.py").read_bytes()).hexdigest()[:8]
     folder = Path(tempfile.gettempdir(), "millrace-workloads", name)
     tally = folder / "expected.json"
     if workload.generator != "nexmark":

@@ -35,7 +35,8 @@ public class Nexmark {
         /** Null unless its kind is among `wanted`, which also says which strings to build. */
         static Event parse(byte[] line, int wanted) throws IOException {
             Event e = new Event();
-            try (JsonParser p = FlinkJobs.JSON.createParser(line)) {
+            try (LineParser lines = LineParser.over(line)) {
+                JsonParser p = lines.parser;
                 p.nextToken();
                 for (String field; (field = p.nextFieldName()) != null; ) {
                     p.nextToken();

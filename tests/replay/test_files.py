@@ -57,6 +57,18 @@ def test_an_appending_table_is_replaced_where_a_new_run_is_refused(loaded):
     assert loaded.run()["phase"] == "already_finished"
 
 
+def test_a_large_replay_leaves_no_deleted_rows_in_the_warehouse(work):
+    count = 260_000
+    times = ({"id": n, "ts": time_of(n % 120)} for n in range(count))
+    work.write("in/a.json", "".join(json.dumps(each) + "\n" for each in times))
+    work.pipeline(read(), to_table("balls"))
+    work.run()
+
+    replay(work, "--to", time_of(90))
+    stored = "SELECT sum(count) FROM pragma_storage_info('balls') WHERE column_path = '[0]'"
+    assert work.rows(stored) == [(count,)]
+
+
 def test_a_file_that_was_loaded_and_would_not_be_read_is_refused(loaded):
     score(loaded, read("in/a.json"), WRONG)
     loaded.run()

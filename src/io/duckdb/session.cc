@@ -48,9 +48,8 @@ Session::Session(const std::string& path, const SinkContext& run, File file)
   if (file == File::existing) books_.read(path);
 }
 
-void Session::make_room(std::int64_t rows, const arrow::Schema& fields, bool replaces_rows) {
+void Session::make_room(std::int64_t rows, const arrow::Schema& fields) {
   fills_row_groups_ |= rows >= kRowGroup;
-  replaces_rows_ |= replaces_rows;
   // What DuckDB cannot evict while a thread fills a row group.
   const std::int64_t per_thread = kLeastMemory + count_columns(fields.fields()) * kMiB;
   if (per_thread > memory_) {
@@ -66,11 +65,11 @@ void Session::make_room(std::int64_t rows, const arrow::Schema& fields, bool rep
   }
 }
 
-void Session::commit() {
+void Session::commit(bool has_removed_rows) {
   // A large append ends in one short row group, which is not worth compressing its neighbours again
-  // for. Small appends and replaced rows do need DuckDB's tidying.
-  const bool vacuums = !fills_row_groups_ || replaces_rows_;
-  fills_row_groups_ = replaces_rows_ = false;
+  // for. Small appends and removed rows do need DuckDB's tidying, which may come much later.
+  has_removed_rows_ |= has_removed_rows;
+  const bool vacuums = !std::exchange(fills_row_groups_, false) || has_removed_rows_;
   if (vacuums != std::exchange(vacuums_, vacuums)) {
     connection_.run(vacuums ? "RESET max_vacuum_tasks" : "SET max_vacuum_tasks = 0");
   }

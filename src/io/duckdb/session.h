@@ -24,17 +24,17 @@ class Session {
   Bookkeeping& books() { return books_; }
 
   /// Gives DuckDB the threads and memory to write `rows` rows with these fields.
-  void make_room(std::int64_t rows, const arrow::Schema& fields, bool replaces_rows);
+  void make_room(std::int64_t rows, const arrow::Schema& fields);
   /// Commits the transaction that is open.
-  void commit();
+  void commit(bool has_removed_rows);
 
  private:
   std::int64_t most_threads_;
   std::int64_t threads_ = 1;
   std::int64_t memory_;
-  /// The open transaction adds a row group or more to some table, and whether it replaces any row.
+  /// The open transaction adds a row group or more to some table.
   bool fills_row_groups_ = false;
-  bool replaces_rows_ = false;
+  bool has_removed_rows_ = false;
   bool vacuums_ = true;
   std::shared_ptr<sql::Database> database_;
   sql::Connection connection_;

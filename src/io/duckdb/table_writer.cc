@@ -88,7 +88,7 @@ std::int64_t TableWriter::apply(Session& session, std::span<const Committable> e
   if (batches.empty()) return replaced;
 
   const SpoolScan rows(spool_, batches, context_.threads);
-  session.make_room(rows.rows(), *schema_, options_.table.has_key());
+  session.make_room(rows.rows(), *schema_);
   if (context_.dead_letters && !context_.inputs.empty() && !watches_files(context_)) {
     books.record_letters(table_, rows.sql());
   }

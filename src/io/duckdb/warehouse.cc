@@ -108,7 +108,7 @@ std::vector<CommitCount> Warehouse::transact(Session& session, const EpochsBySte
     const std::int64_t replaced = writer->apply(session, epochs.at(step));
     if (replaced > 0) counts.push_back({step, "replaced", replaced});
   }
-  session.commit();
+  session.commit(/*has_removed_rows=*/!counts.empty());
   return counts;
 }
 
