@@ -61,6 +61,8 @@ class Contender(ABC):
 class Millrace(Contender):
     name: str = "millrace"
     flags: tuple[str, ...] = ()
+    #: A command that it runs under.
+    under: tuple[str, ...] = ()
 
     @override
     def command(self, workload: Workload, source: Path, scratch: Path) -> list[str]:
@@ -73,7 +75,7 @@ class Millrace(Contender):
             program, *arguments = workload.job
             job = [BIN / program, *arguments, "--input", parts, "--warehouse", warehouse]
         job += ["--state", scratch / "state", "--report", scratch / "report.json"]
-        return [*map(str, job), *self.flags]
+        return [*self.under, *map(str, job), *self.flags]
 
     @override
     def answers(self, workload: Workload, scratch: Path) -> Numbers:
@@ -123,6 +125,8 @@ class Beam(Contender):
 
 MILLRACE = Millrace()
 ONE_THREAD = Millrace("millrace-1-thread", ("--threads", "1"))
+# With one worker thread, checkpoints and commits still have threads, and so a core, of their own.
+ONE_CORE = Millrace("millrace-1-core", under=("taskset", "-c", str(min(os.sched_getaffinity(0)))))
 FLINK = Flink("flink", "hashmap", "-Xms2g -Xmx8g -Xmn700m -XX:+AlwaysTenure")
 FLINK_ROCKSDB = Flink("flink-rocksdb", "rocksdb", "-Xms1g -Xmx2g -Xmn512m")
 DUCKDB = DuckDB("duckdb")

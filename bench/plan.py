@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from contenders import BEAM, DUCKDB, FLINK, FLINK_ROCKSDB, MILLRACE, ONE_THREAD, Contender
+from contenders import BEAM, DUCKDB, FLINK, FLINK_ROCKSDB, MILLRACE, ONE_CORE, ONE_THREAD, Contender
 from workloads import DELIVERIES, DELIVERIES_IN_SDK, NEXMARK, REFERENCE, Workload
 
 BEAM_EVENTS = 240_000
@@ -30,7 +30,7 @@ def entries(workloads: list[Workload], *contenders: Contender, scale: int = 1) -
 
 PARTS = {
     "full": entries(REFERENCE, *SIDE_BY_SIDE),
-    "threads": entries(REFERENCE, MILLRACE, ONE_THREAD),
+    "threads": entries(REFERENCE, MILLRACE, ONE_THREAD, ONE_CORE),
     "sdk": entries([DELIVERIES, DELIVERIES_IN_SDK], MILLRACE),
     "small": entries(REFERENCE, *SIDE_BY_SIDE, scale=100),
     "beam": [Entry(DELIVERIES, BEAM_EVENTS, each) for each in (MILLRACE, BEAM)],

@@ -96,7 +96,8 @@ Transform plan_join(const std::string& step, const std::vector<JoinInput>& input
 
   arrow::FieldVector shown;
   for (const int column : grouping.shown) shown.push_back(written[column]);
-  check_unique_names(arrow::Schema(shown), "Choose or rename them under `fields`.");
+  check_unique_names(arrow::Schema(shown),
+                     "Rename them before the join, or under `fields` in YAML.");
   grouping.written = arrow::schema(std::move(written));
   grouping.make_pane_function = [sides]() -> PaneFunction {
     return std::bind_front(write_matches, sides);
