@@ -20,7 +20,7 @@ void route(const Batch& batch, int input, std::vector<Turn::Shard>& shards) {
     return;
   }
   const std::span<const RowId> rows = batch.rows();
-  std::vector<std::uint16_t> owners(rows.size());
+  std::vector<int> owners(rows.size());
   std::ranges::transform(rows, owners.begin(), [&](RowId row) {
     return KeyGroups::shard_of((*batch.keys)[row].group(), count);
   });

@@ -32,9 +32,10 @@ const KeyIndex::Entry* KeyIndex::guess(std::uint32_t tag) const {
 
 // A lookup is up to three steps through memory: bucket, entry and long key. Each step is taken for
 // rows further ahead than the next one is, and for several at once, so that their waits overlap.
-// Without the attribute, GCC takes a function that only prefetches for one that does nothing.
-[[gnu::noipa]] void KeyIndex::prefetch(const Keys& keys, std::span<const RowId> rows,
-                                       std::size_t i) const {
+[[gnu::noinline]] void KeyIndex::prefetch(const Keys& keys, std::span<const RowId> rows,
+                                          std::size_t i) const {
+  // Or GCC would take a function that only prefetches for one that does nothing.
+  asm volatile("");
   const auto ahead = [&](std::size_t bursts) {
     const std::size_t first = std::min(rows.size(), i == 0 ? 0 : i + bursts * kBurst);
     return rows.subspan(first, std::min(rows.size(), i + (bursts + 1) * kBurst) - first);
