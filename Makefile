@@ -24,7 +24,7 @@ export MILLRACE_PEER_CLASSES := $(abspath $(BUILD))/peer-classes
 # For packages, from 1 (fast) to 9 (small).
 COMPRESSION ?= 6
 
-.PHONY: build demo test bench conformance fuzz package test-installs services lint format shell tools clean
+.PHONY: build demo test bench conformance soak fuzz package test-installs services lint format shell tools clean
 
 build: $(CONFIGURED)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target $(TARGET) >&2
@@ -49,6 +49,11 @@ bench: build $(MILLRACE_PEER_CLASSES)
 conformance: TARGET = millrace
 conformance: build
 	MILLRACE_BIN=$(abspath $(BUILD))/bin pytest -m long tests/conformance
+
+# Half an hour from Kafka, with random kills. SOAK="--minutes 2" passes flags to it.
+soak: TARGET = millrace
+soak: build
+	python bench/soak.py $(SOAK)
 
 # Runs each of tests/fuzz, or FUZZERS="files values", for FUZZ_SECONDS.
 FUZZ_SECONDS ?= 600
