@@ -22,6 +22,9 @@ void StepOutput::emit(Batch batch, int port) {
 
 void StepOutput::reject(const Batch& batch, std::vector<Rejection> rejections) {
   constexpr int kSampled = 32;
+  // A retraction is no record. The row that it stands for had its own verdict here.
+  yield_.account.verdicts.filtered += static_cast<std::int64_t>(std::erase_if(
+      rejections, [&](const Rejection& rejection) { return batch.retracts(rejection.row); }));
   if (rejections.empty()) return;
   for (const Rejection& rejection : rejections) {
     ++yield_.account.dead[std::to_underlying(rejection.kind)];

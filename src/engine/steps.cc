@@ -45,6 +45,13 @@ Timestamp least_watermark(const Round& round, const Step& step) {
   return watermark;
 }
 
+Batch without_superseded(const Batch& batch) {
+  Rows rows(std::from_range, batch.rows());
+  std::erase_if(
+      rows, [&](RowId row) { return (*batch.panes)[row].retraction == Retraction::superseded; });
+  return batch.select(std::move(rows));
+}
+
 /// Calls `take` with each batch that the step's inputs emitted, and each that is retried there.
 void receive(Round& round, const Graph& graph, StepId id, const auto& take) {
   const Step& step = graph.steps()[id];
@@ -55,7 +62,13 @@ void receive(Round& round, const Graph& graph, StepId id, const auto& take) {
     for (const Batch& batch : upstream.batches[step.inputs[input].port]) {
       turn.received[input] += batch.size();
       turn.yield.account.in += batch.size();
-      take(input, batch);
+      if (step.takes_superseded_rows || !batch.panes) {
+        take(input, batch);
+        continue;
+      }
+      const Batch wanted = without_superseded(batch);
+      turn.yield.account.verdicts.filtered += batch.size() - wanted.size();
+      if (!wanted.empty()) take(input, wanted);
     }
   }
   if (!round.retry || round.retry->step != id) return;

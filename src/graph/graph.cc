@@ -40,6 +40,9 @@ StepId Graph::apply(std::string name, std::string type, std::vector<Stream> inpu
                     Transform transform) {
   const bool reads_last_pane = transform.reads_last_pane;
   const bool is_keyed = static_cast<bool>(transform.keyed);
+  if (is_keyed && !transform.demands) {
+    for (Transform::Port& port : transform.outputs) port.shape.settle();
+  }
   const StepId id = add({.name = std::move(name),
                          .type = std::move(type),
                          .inputs = std::move(inputs),
@@ -47,8 +50,8 @@ StepId Graph::apply(std::string name, std::string type, std::vector<Stream> inpu
                          .work = std::move(transform)});
   for (const StepId ancestor : ancestors(id)) {
     const auto* earlier = std::get_if<Transform>(&steps_[ancestor].work);
-    if (reads_last_pane && earlier != nullptr && earlier->last_pane_is_read) {
-      *earlier->last_pane_is_read = true;
+    if (reads_last_pane && earlier != nullptr && earlier->demands) {
+      earlier->demands->last_pane = true;
     }
     if (is_keyed && std::holds_alternative<Step::Write>(steps_[ancestor].work)) {
       throw PipelineError(message(
@@ -70,22 +73,13 @@ StepId Graph::write(std::string name, std::string type, std::vector<Stream> inpu
                   "them the same ones with MapToFields.",
                   name, describe(first), describe(*shape(input).schema)));
     }
-    check_revisions(name, shape(input), *sink);
   }
-  return add({.name = std::move(name),
-              .type = std::move(type),
-              .inputs = std::move(inputs),
-              .work = Step::Write{std::move(sink)}});
-}
-
-void Graph::check_revisions(const std::string& name, const Shape& input, const Sink& sink) {
-  if (sink.has_key() || (input.revised_by.empty() && !input.retracts)) return;
-  throw PipelineError(message(
-      "`{}` appends, but {} can emit a window's row more than once, so it would count events "
-      "twice. Write to a table with a `key`{}.",
-      name, input.revised_by.empty() ? "a step before it" : message("`{}`", input.revised_by),
-      input.retracts ? ""
-                     : ", or add `pane_index` with ExtractWindowingInfo to keep every version"));
+  const StepId id = add({.name = std::move(name),
+                         .type = std::move(type),
+                         .inputs = std::move(inputs),
+                         .work = Step::Write{std::move(sink)}});
+  follow_revisions(id);
+  return id;
 }
 
 Stream Graph::handle_errors(StepId step, std::string port_name) {

@@ -47,6 +47,8 @@ struct Step {
   /// The output that carries its dead letters, if it has been given one.
   std::optional<int> error_port;
   std::variant<Read, Transform, Write> work;
+  /// It leads to a table that needs Retraction::superseded. Any other step is spared those rows.
+  bool takes_superseded_rows = false;
 };
 
 /// A pipeline as either front end builds it. A step comes after its inputs. Every call throws
@@ -84,7 +86,10 @@ class Graph {
  private:
   StepId add(Step step);
   Stream add_error_port(StepId step, std::string name, SchemaPtr schema);
-  static void check_revisions(const std::string& name, const Shape& input, const Sink& sink);
+  /// Refuses a sink that would count a pane twice or lose one, and keeps stale rows out of it.
+  void follow_revisions(StepId id);
+  /// Asks the grouping steps before this one for them, and clears their way.
+  void send_superseded_to(StepId id);
 
   std::vector<Step> steps_;
 };

@@ -109,6 +109,13 @@ class Sink {
 
   /// A later row replaces an earlier one with the same key, and a retraction deletes it.
   virtual bool has_key() const { return false; }
+  struct Upsert {
+    std::vector<std::string> key;
+    /// Of two rows with one key, the greater wins rather than the later.
+    bool is_ordered = false;
+  };
+  /// How a table with a key chooses its rows.
+  virtual Upsert upsert() const { return {}; }
   /// Its target may refuse single rows: see Amendment.
   virtual bool can_reject() const { return false; }
   /// Where and how it writes, in words. An edit to this is refused while commits are pending.

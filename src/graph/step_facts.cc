@@ -17,7 +17,7 @@ bool is_keyed(const Step& step) {
 
 bool groups_by_window(const Step& step) {
   const auto* transform = std::get_if<Transform>(&step.work);
-  return transform != nullptr && transform->last_pane_is_read != nullptr;
+  return transform != nullptr && transform->demands != nullptr;
 }
 
 bool is_deduplicate(const Step& step) { return step.type == "Deduplicate"; }

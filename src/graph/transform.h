@@ -42,8 +42,15 @@ struct Transform {
 
   /// Lets the step's grouping ancestors know that something reads `Pane::is_last`.
   bool reads_last_pane = false;
-  /// A grouping step's own flag, which the graph raises before the run if so.
-  std::shared_ptr<bool> last_pane_is_read;
+
+  /// What later steps need of a grouping step. The graph sets these before the run.
+  struct Demands {
+    bool last_pane = false;
+    /// Before each new version of a row, the last one is retracted.
+    bool superseded_rows = false;
+  };
+  /// Only a grouping step has them.
+  std::shared_ptr<Demands> demands;
 };
 
 }  // namespace millrace

@@ -25,7 +25,7 @@ std::optional<std::string> obstacle_at(const Graph& graph, StepId target, const 
       read != nullptr && read->source->has_event_times() && read->event_time.field.empty();
   for (const Stream input : step.inputs) {
     const Shape& shape = graph.shape(input);
-    if (!shape.revised_by.empty() || shape.retracts) return "a later pane may have replaced it";
+    if (shape.is_revised()) return "a later pane may have replaced it";
     lacks_time |= shape.has_event_time || shape.grouped;
   }
   return lacks_time ? need_of_time(graph, descendants(graph, target)) : std::nullopt;

@@ -4,6 +4,8 @@
 #include <ranges>
 #include <stdexcept>
 
+#include <arrow/type.h>
+
 #include "sdk/guarded.h"
 #include "sdk/side_table.h"
 
@@ -23,12 +25,25 @@ void stamp(Batch& batch, const Shape& shape, const std::vector<Moment>& moments)
   if (!batch.panes) batch.panes = share(std::vector<Pane>(moments.size()));
 }
 
+/// User code may fail, or make other rows, on any version.
+Shape made_shape(const Shape& input, const Type& type) {
+  Shape shape = input.with_schema(schema_of(type));
+  shape.loses_versions = true;
+  if (input.pane_fields.empty()) return shape;
+  shape.pane_fields = shape.schema->field_names();
+  // A lone value, such as a line of text, may well spell out its pane.
+  std::erase_if(shape.pane_fields, [&](const std::string& field) {
+    return field != "element" && !input.is_pane_field(field);
+  });
+  return shape;
+}
+
 }  // namespace
 
 StepCode::StepCode(UserFn user_fn, Shape input_shape)
     : fn(std::move(user_fn)), input(std::move(input_shape)), reader(*fn.input, *input.schema) {
   for (const Type* type : fn.outputs) {
-    outputs.push_back({port_name(outputs.size()), input.with_schema(schema_of(*type))});
+    outputs.push_back({port_name(outputs.size()), made_shape(input, *type)});
   }
 }
 

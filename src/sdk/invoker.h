@@ -71,7 +71,7 @@ class Invoker final : public Context {
   Timestamp now() const override { return out_->now(); }
   bool ending() const override { return moment.ending; }
   void count(const std::string& name, std::int64_t amount) const override {
-    out_->count(name, amount);
+    if (owns_moments_ || !pane().retracts) out_->count(name, amount);
   }
   const SideRows& rows_of(SideTable& table) const override;
 

@@ -7,7 +7,6 @@
 #include "base/invariant.h"
 #include "base/text.h"
 #include "operators/checks/assertions.h"
-#include "operators/grouping/partial_panes.h"
 #include "operators/rows/unread.h"
 
 namespace millrace {
@@ -299,11 +298,7 @@ StepId Assembler::add(const StepType& type, const std::string& name, const Confi
         [&] { return graph_.read(name, type.name, std::move(source), std::move(parsed)).step; });
   }
   if (const auto* build_sink = std::get_if<StepType::BuildSink>(&type.build)) {
-    std::unique_ptr<Sink> sink = (*build_sink)(spec);
-    const auto key = sink->has_key() ? config["key"].texts() : std::vector<std::string>{};
-    const StepId id = graph_.write(name, type.name, streams, std::move(sink));
-    check_key_keeps_panes(graph_, id, key);
-    return id;
+    return graph_.write(name, type.name, streams, (*build_sink)(spec));
   }
   return graph_.apply(name, type.name, streams,
                       std::get<StepType::BuildTransform>(type.build)(spec));

@@ -76,7 +76,7 @@ std::string only_in(const Lines& these, const Lines& those, std::string_view lab
 
 Expectation::Expectation(std::string what, const Config& elements, const Shape& shape)
     : what_(std::move(what)),
-      revised_(!shape.revised_by.empty() || shape.retracts),
+      revised_(shape.is_revised()),
       fields_(compared_fields(elements, *shape.schema)) {
   if (!elements) return;
   if (!elements.is_list()) elements.fail("the expected rows must be a list.");

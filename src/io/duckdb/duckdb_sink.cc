@@ -49,6 +49,7 @@ class DuckDbSink final : public RewritableSink, public LetterStore, public AtPat
   }
 
   bool has_key() const override { return options_.table.has_key(); }
+  Upsert upsert() const override { return options_.table.upsert(); }
   std::string path() const override { return options_.path; }
 
   std::string describe() const override {

@@ -15,6 +15,7 @@ namespace millrace {
 class OutboxSink : public RewritableSink, public Destination {
  public:
   bool has_key() const final { return table_.has_key(); }
+  Upsert upsert() const final { return table_.upsert(); }
   bool can_reject() const final { return true; }
   std::string describe() const final { return describe_table(table_, *schema_, place_); }
 

@@ -24,6 +24,7 @@ struct TableOptions {
   std::string rewritten_rows;
 
   bool has_key() const { return !key.empty(); }
+  Sink::Upsert upsert() const { return {key, !order_by.empty()}; }
   bool rewrites() const { return write_disposition == WriteDisposition::rewrite; }
   bool truncates() const {
     return write_disposition == WriteDisposition::truncate ||

@@ -104,7 +104,7 @@ void check_input(const Shape& input, const std::vector<std::string>& key,
         "`event_time`, or leave `within` out to remember each key for good.",
         "within");
   }
-  if (!input.revised_by.empty() || input.retracts) {
+  if (input.is_revised()) {
     throw PipelineError(
         "an earlier step corrects its rows, and the corrections would be dropped as duplicates. "
         "Deduplicate before grouping.");

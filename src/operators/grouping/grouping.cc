@@ -34,7 +34,7 @@ void check_input(const Shape& input, const Windowing& windowing) {
                 describe(windowing), describe(input.windowing)));
   }
   check_event_time(input, windowing);
-  if (input.revised_by.empty() && !input.retracts) return;
+  if (!input.is_revised()) return;
   throw PipelineError(message(
       "{} can emit a window's row more than once, so grouping its rows again would count events "
       "twice. Give it `accumulation: discarding`, or take away its early firings and its "
@@ -105,7 +105,9 @@ Shape output_shape(const GroupingPlan& plan) {
               .grouped = true,
               .retracts = plan.retracts};
   shape.windowing.trigger = continuation(plan);
-  if (plan.trigger.fires_again() && !plan.windowing.discards) shape.revised_by = plan.step;
+  if (plan.trigger.fires_again()) {
+    (plan.windowing.discards ? shape.split_by : shape.revised_by) = plan.step;
+  }
   check_unique_names(*shape.schema, "Rename one of them.");
   return shape;
 }
@@ -206,7 +208,7 @@ Transform plan_grouping(Grouping grouping) {
             return std::make_unique<WindowOperator>(plan, tables);
           },
           .state_layout = state_layout(*plan),
-          .last_pane_is_read = plan->last_pane_is_read};
+          .demands = plan->demands};
 }
 
 void check_pane_size(std::size_t bytes) {

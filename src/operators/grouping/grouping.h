@@ -98,7 +98,7 @@ struct GroupingPlan : Grouping {
   /// Rows may be combined before the exchange.
   bool combines_early = false;
   bool retracts = false;
-  std::shared_ptr<bool> last_pane_is_read = std::make_shared<bool>(false);
+  std::shared_ptr<Transform::Demands> demands = std::make_shared<Transform::Demands>();
 };
 
 /// An INT64 or a TIMESTAMP that is not NULL, as a RowEncoder writes it.

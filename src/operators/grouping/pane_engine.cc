@@ -162,7 +162,7 @@ void PaneEngine::fire_if_ready(Group& group, std::string_view key) {
                                                             : Timing::on_time;
   // As in Beam, a trigger that fires on time gives a pane even if nothing is new.
   if (group.pending || (fires && timing == Timing::on_time) ||
-      (group.finished && *plan_->last_pane_is_read)) {
+      (group.finished && plan_->demands->last_pane)) {
     add_queued();
     emit(group, key, {.index = group.panes++, .timing = timing, .is_last = group.finished});
   }
@@ -177,7 +177,8 @@ void PaneEngine::emit(Group& group, std::string_view key, Pane pane) {
   // that advance() reports, it does not depend on how the work fell into shards and turns.
   const Timestamp timer = group.past_end ? assigner_.expiry(group.window.end) : group.window.end;
   const Timestamp stamp = std::max(settled_, std::min(watermark_, timer - kInstant));
-  if (plan_->retracts) retract(group, stamp);
+  const bool retracts = plan_->retracts || plan_->demands->superseded_rows;
+  if (retracts && group.extras) retract(group, stamp);
 
   read_pane(group, key);
   pane_rows_.clear();
@@ -191,15 +192,19 @@ void PaneEngine::emit(Group& group, std::string_view key, Pane pane) {
   }
   writer_.write(pane_rows_, count, {group.window, pane, stamp}, *out_);
   if (count > 1) spend(static_cast<int>(std::min<std::int64_t>(count - 1, kTimersPerTurn)));
-  if (plan_->retracts && !pane.is_last) {
+  if (retracts && !pane.is_last) {
+    if (!group.extras) group.extras = std::make_unique<Group::Extras>();
     group.extras->emitted.assign(1, {group.window, pane, count, pane_rows_});
   }
 }
 
 void PaneEngine::retract(Group& group, Timestamp stamp) {
-  // Where a window keeps its rows from pane to pane, the new ones replace the old by themselves.
   std::erase_if(group.extras->emitted, [&](Group::Emitted& emitted) {
-    if (emitted.window == group.window && !plan_->rows_can_vanish) return false;
+    if (emitted.window == group.window && !plan_->rows_can_vanish) {
+      // The new rows replace the old by themselves, unless a later step loses them.
+      if (!plan_->demands->superseded_rows) return false;
+      emitted.pane.retraction = Retraction::superseded;
+    }
     emitted.pane.retracts = true;
     writer_.write(emitted.rows, emitted.count, {emitted.window, emitted.pane, stamp}, *out_);
     return true;

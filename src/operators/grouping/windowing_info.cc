@@ -170,16 +170,19 @@ Transform plan_windowing_info(const Shape& input, const std::vector<WindowingFie
   const Batch no_rows{.columns = must(arrow::RecordBatch::MakeEmpty(input.schema))};
   arrow::FieldVector all = input.schema->fields();
   std::vector<Info> infos;
+  Shape output = input;
   for (const WindowingField& field : fields) {
     infos.push_back(info_named(field.info));
+    if (infos.back() == Info::pane_index || infos.back() == Info::pane_info) {
+      output.pane_fields.push_back(field.name);
+    }
     all.push_back(arrow::field(field.name, make_column(infos.back(), no_rows)->type()));
   }
-  Shape output = input.with_schema(arrow::schema(std::move(all)));
+  output.schema = arrow::schema(std::move(all));
   check_unique_names(*output.schema,
                      "Give the new one another name, as in `fields: {start: window_start}`.");
 
   const auto extracts = [&](Info info) { return std::ranges::contains(infos, info); };
-  if (extracts(Info::pane_index) || extracts(Info::pane_info)) output.revised_by.clear();
   const bool reads_last_pane = extracts(Info::complete) || extracts(Info::pane_info);
   // Each copy of a row keeps its one window, or a later grouping would spread it over them again.
   const auto is_of_window = [](Info info) {

@@ -65,6 +65,7 @@ Transform plan_assign_timestamps(const Shape& input, const sql::Expressions& exp
 
   Shape output = input;
   output.has_event_time = true;
+  output.loses_versions = true;
   output.can_be_late = !input.bounded;
   return stateless<Stamper>({{"", output}}, expression, value, reader, input.bounded);
 }

@@ -133,8 +133,9 @@ Transform plan_explode(const Shape& input, const std::vector<std::string>& field
     output[column] = arrow::field(name, type->field(0)->type());
   }
   const SchemaPtr schema = arrow::schema(std::move(output));
-  return stateless<Exploder>({{"", input.with_schema(schema)}}, exploded,
-                             cross_product.value_or(false), schema);
+  Shape shape = input.with_schema(schema);
+  shape.loses_versions = true;
+  return stateless<Exploder>({{"", shape}}, exploded, cross_product.value_or(false), schema);
 }
 
 }  // namespace millrace

@@ -27,7 +27,10 @@ class Filter final : public Operator {
 Transform plan_filter(const Shape& input, const sql::Expressions& condition) {
   condition.require_conditions("`keep`");
   const Sieve sieve(input);
-  return stateless<Filter>({{"", sieve.output(input)}}, condition, sieve);
+  Shape output = sieve.output(input);
+  // It chooses among the versions itself, as `pane_info.is_last` does.
+  if (input.reads_pane_field(condition.text(0))) output.settle();
+  return stateless<Filter>({{"", output}}, condition, sieve);
 }
 
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #include "operators/rows/flatten.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
@@ -35,9 +36,24 @@ ArrayPtr conformed(const ArrayPtr& column, const TypePtr& type, std::int64_t len
   return arrow::MakeArray(data);
 }
 
+/// Each window's versions in the order that they were made, whichever way each has come.
+Batch in_order_of_versions(const Batch& batch) {
+  Rows order(std::from_range, batch.rows());
+  std::ranges::stable_sort(order, {}, [&](RowId row) {
+    const Pane& pane = (*batch.panes)[row];
+    // A session that grows numbers its panes afresh.
+    const Window window = batch.windows ? (*batch.windows)[row] : kGlobalWindow;
+    const Duration length = window == kGlobalWindow ? Duration{} : window.end - window.start;
+    const int moment = !pane.retracts ? 0 : pane.retraction == Retraction::dropped ? -1 : 1;
+    return std::tuple(length, pane.index, moment);
+  });
+  return batch.take(order);
+}
+
 class Flattener final : public Operator {
  public:
-  explicit Flattener(SchemaPtr output) : output_(std::move(output)) {}
+  Flattener(SchemaPtr output, bool joins_versions)
+      : output_(std::move(output)), joins_versions_(joins_versions) {}
 
   void process(int /*input*/, Batch batch, Output& out) override {
     const std::int64_t length = batch.columns->num_rows();
@@ -47,11 +63,22 @@ class Flattener final : public Operator {
           conformed(batch.columns->GetColumnByName(field->name()), field->type(), length));
     }
     batch.columns = arrow::RecordBatch::Make(output_, length, std::move(columns));
+    if (joins_versions_ && batch.panes) return versions_.push_back(std::move(batch));
     pass_on(std::move(batch), out);
+  }
+
+  Progress advance(Timestamp watermark, Output& out) override {
+    for (const Batch& batch : gather(std::exchange(versions_, {}))) {
+      pass_on(in_order_of_versions(batch), out);
+    }
+    return {watermark};
   }
 
  private:
   SchemaPtr output_;
+  bool joins_versions_;
+  /// Only until the round ends.
+  std::vector<Batch> versions_;
 };
 
 arrow::FieldVector united(arrow::FieldVector fields, const arrow::FieldVector& others,
@@ -94,7 +121,10 @@ void widen(Shape& merged, const Shape& other) {
   merged.can_be_late |= other.can_be_late;
   merged.grouped &= other.grouped;
   merged.retracts |= other.retracts;
+  merged.loses_versions |= other.loses_versions;
   if (merged.revised_by.empty()) merged.revised_by = other.revised_by;
+  if (merged.split_by.empty()) merged.split_by = other.split_by;
+  merged.pane_fields.append_range(other.pane_fields);
 }
 
 }  // namespace
@@ -119,7 +149,10 @@ Transform plan_flatten(const std::vector<Shape>& inputs, const std::vector<std::
     }
     widen(merged, input);
   }
-  return stateless<Flattener>({{"", merged}}, merged.schema);
+  if (std::ranges::any_of(inputs, &Shape::is_revised)) merged.pane_fields.clear();
+  const auto has_versions = [](const Shape& input) { return !input.revised_by.empty(); };
+  return stateless<Flattener>({{"", merged}}, merged.schema,
+                              std::ranges::count_if(inputs, has_versions) > 1);
 }
 
 }  // namespace millrace

@@ -156,7 +156,8 @@ Transform plan_lookup_join(const Shape& input, LookupJoin options) {
   const std::string fingerprint = input.bounded ? fingerprint_of(options.table) : "";
   plan.table = std::make_shared<IndexedTable>(std::move(options.table), std::move(key_columns));
   plan.output = arrow::schema(std::move(output));
-  const Shape shape = input.with_schema(plan.output);
+  Shape shape = input.with_schema(plan.output);
+  shape.loses_versions = true;
   const bool drops = plan.unmatched == Unmatched::drop;
   Transform join = stateless<Joiner>({{"", drops ? plan.sieve.output(shape) : shape}}, plan);
   join.state_layout = fingerprint;

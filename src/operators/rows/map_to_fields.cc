@@ -64,6 +64,23 @@ std::vector<int> kept_columns(const arrow::Schema& input, const MapToFields& opt
   return kept;
 }
 
+Shape mapped_shape(const Shape& input, const sql::Expressions& expressions,
+                   const MapToFields& options) {
+  Shape output = input;
+  std::erase_if(output.pane_fields, [&](const std::string& field) {
+    return !options.append || std::ranges::contains(options.drop, field);
+  });
+  for (std::size_t i = 0; i < options.fields.size(); ++i) {
+    const std::string& code = expressions.text(i);
+    if (input.reads_pane_field(code)) output.pane_fields.push_back(options.fields[i]);
+    // Anything but a copy of a field may fail, or give each version another key.
+    output.loses_versions |= input.schema->GetFieldIndex(code) < 0;
+  }
+  output.loses_versions |= options.where.has_value();
+  if (options.where && input.reads_pane_field(*options.where)) output.settle();
+  return output;
+}
+
 }  // namespace
 
 Transform plan_map_to_fields(const Shape& input, const sql::Expressions& expressions,
@@ -78,7 +95,8 @@ Transform plan_map_to_fields(const Shape& input, const sql::Expressions& express
   const SchemaPtr output = arrow::schema(std::move(fields));
   std::optional<sql::Expressions> where;
   if (options.where) where.emplace(input.schema, std::vector{*options.where});
-  return stateless<Mapper>({{"", input.with_schema(output)}}, where, kept, expressions, output);
+  const Shape shape = mapped_shape(input, expressions, options).with_schema(output);
+  return stateless<Mapper>({{"", shape}}, where, kept, expressions, output);
 }
 
 }  // namespace millrace

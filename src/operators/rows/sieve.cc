@@ -10,8 +10,12 @@ Batch with_retractions(Batch batch, const Rows& kept) {
   Rows emitted;
   for (const RowId row : batch.rows()) {
     const bool is_kept = std::ranges::binary_search(kept, row);
-    panes[row].retracts |= !is_kept && panes[row].index > 0;
-    if (is_kept || panes[row].retracts) emitted.push_back(row);
+    Pane& pane = panes[row];
+    if (!is_kept && !pane.retracts && pane.index > 0) {
+      pane.retracts = true;
+      pane.retraction = Retraction::dropped;
+    }
+    if (is_kept || pane.retracts) emitted.push_back(row);
   }
   batch.panes = share(std::move(panes));
   return batch.select(std::move(emitted));
@@ -19,10 +23,11 @@ Batch with_retractions(Batch batch, const Rows& kept) {
 
 }  // namespace
 
-Sieve::Sieve(const Shape& input) : retracts_(input.retracts || !input.revised_by.empty()) {}
+Sieve::Sieve(const Shape& input) : retracts_(input.is_revised()) {}
 
 Shape Sieve::output(Shape input) const {
   input.retracts = retracts_;
+  input.loses_versions |= !retracts_;
   return input;
 }
 

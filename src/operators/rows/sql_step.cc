@@ -23,7 +23,7 @@ std::vector<sql::Query::Table> tables_of(const std::vector<Shape>& inputs,
 
 Transform plan_row_wise(const Shape& input, const sql::RowWise& parts,
                         const arrow::Schema& output) {
-  if (parts.where && !input.revised_by.empty()) {
+  if (parts.where && !input.revised_by.empty() && input.pane_fields.empty()) {
     throw PipelineError(
         message("`{}` can emit a row again, and WHERE cannot withdraw the version that it let "
                 "through before. Move the condition to a Filter step, which can.",

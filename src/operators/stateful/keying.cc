@@ -26,7 +26,7 @@ class AddKeys final : public Operator {
 
 Keying::Keying(const Shape& input, const std::vector<std::string>& fields)
     : columns(field_indices(*input.schema, fields)) {
-  if (!input.revised_by.empty() || input.retracts) {
+  if (input.is_revised()) {
     throw PipelineError(message(
         "{} can emit a window's row more than once, so this step would count events twice. Give "
         "that step discarding panes, or no early firings and no allowed lateness.",

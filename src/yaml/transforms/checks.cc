@@ -39,7 +39,7 @@ Transform build_strip_error_metadata(const StepSpec& step) {
 }
 
 Transform build_assert_equal(const StepSpec& step) {
-  if (!step.input().revised_by.empty() || step.input().retracts) {
+  if (step.input().is_revised()) {
     throw PipelineError("these rows can be revised, so check them under `tests:` instead.");
   }
   const Config elements = step.config["elements"];
