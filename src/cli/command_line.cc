@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/characters.h"
 #include "base/units.h"
 #include "cli/print.h"
 #include "host/json_log.h"
@@ -43,26 +44,40 @@ void declare_log_format(CLI::App& app) {
       ->trigger_on_parse();
 }
 
-/// CLI11 would only list the words that it could not place.
-[[noreturn]] void refuse_word(const std::string& word, const Command& command,
+/// A word that went astray may be a password or hold one, so only what is spelled as the name of
+/// a flag or a command is ever repeated.
+std::string_view name_in(std::string_view word) {
+  if (word.starts_with('-') && !is_flag(word)) return word.substr(0, 2);
+  const std::string_view name = word.substr(0, is_flag(word) ? word.find('=') : word.size());
+  const auto fits = [](char letter) {
+    return (is_word_letter(letter) || letter == '-') && (letter < '0' || letter > '9');
+  };
+  return std::ranges::all_of(name, fits) ? name : std::string_view();
+}
+
+/// CLI11 would only list the words that it could not place. `place` counts from 1.
+[[noreturn]] void refuse_word(const std::string& word, std::ptrdiff_t place, const Command& command,
                               const std::vector<Command>& subcommands) {
+  const std::string name(name_in(word));
   std::vector<std::string> names;
-  if (word.starts_with('-')) {
+  if (name.starts_with('-')) {
     names = {"--help", kLogFormatFlag};
     for (const Parameter& parameter : command.parameters) {
       if (is_flag(parameter.name)) names.push_back(parameter.name);
     }
-    const std::string flag = word.substr(0, word.find('='));
     throw PipelineError(
-        message("`{}` has no flag `{}`. {}", command.name, flag, did_you_mean(flag, names)));
+        message("`{}` has no flag `{}`. {}", command.name, name, did_you_mean(name, names)));
   }
   if (subcommands.empty()) {
     throw PipelineError(
-        message("`{}` did not expect `{}`. Put a value that holds spaces or `*` in quotes.",
-                command.name, word));
+        message("`{}` did not expect its argument number {}. Put a value that holds spaces or `*` "
+                "in quotes.",
+                command.name, place));
   }
   for (const Command& each : subcommands) names.push_back(each.name);
-  throw PipelineError(message("there is no command `{}`. {}", word, did_you_mean(word, names)));
+  throw PipelineError(message("there is no {}. {}",
+                              name.empty() ? "such command" : message("command `{}`", name),
+                              did_you_mean(name, names)));
 }
 
 /// `words` are in reverse, as CLI11 takes them.
@@ -74,6 +89,8 @@ Exit parse_and_run(const Command& command, const std::string& called,
   for (const Parameter& parameter : command.parameters) declare(app, parameter);
   declare_log_format(app);
   for (const Command& each : subcommands) app.add_subcommand(each.name, each.summary);
+  // Parsing uses them up.
+  const std::vector<std::string> given = words;
   try {
     app.parse(words);
   } catch (const CLI::CallForVersion& version) {
@@ -89,7 +106,8 @@ Exit parse_and_run(const Command& command, const std::string& called,
     throw PipelineError(message("`{}` must come first, before any flag.", chosen[0]->get_name()));
   }
   for (const std::string& word : app.remaining()) {
-    if (word != "--") refuse_word(word, command, subcommands);
+    if (word == "--") continue;
+    refuse_word(word, given.end() - std::ranges::find(given, word), command, subcommands);
   }
   if (!command.run) throw PipelineError("name a command.\n\n" + app.help());
 

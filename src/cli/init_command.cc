@@ -39,15 +39,13 @@ void tell_of(const Findings& findings) {
     notice(printable(message("It also has {}. The first: {}",
                              count_of(sample.failures, "bad record"), sample.first_failure)));
   }
-  bool doubts_header = header_recurs_as_value(sample);
-  for (const std::string& near_miss : sample.near_misses) {
-    // The readers name the pipeline's option, which would keep the record's values as names.
-    const bool is_of_header = near_miss.ends_with("`header: false`.");
-    doubts_header |= is_of_header;
-    if (!is_of_header) notice(printable(near_miss));
-  }
-  if (doubts_header) {
-    notice("The header looks like a record. If it is one, run `init` again with --no-header.");
+  for (const std::string& near_miss : sample.near_misses) notice(printable(near_miss));
+  if (sample.header_doubt && sample.header_doubt->preamble_lines) {
+    notice(printable(message("`{}` looks more like the header. If it is, delete the lines above it "
+                             "and run `init` again.",
+                             sample.header_doubt->line)));
+  } else if (sample.header_doubt) {
+    notice("The header could be a record. If it is one, run `init` again with --no-header.");
   }
   if (findings.doubts.dates || findings.doubts.numbers || findings.doubts.nulls) {
     notice("Some values have two readings, and stay text until you choose in the file.");

@@ -28,6 +28,15 @@ struct CsvHeader {
   bool is_quoted = false;
 };
 
+/// The name of a column that has none in the header.
+std::string unnamed_column(std::size_t index);
+
+/// In small letters: "code" of `Post code`, `post_code` or `postCode`.
+std::string last_word_of(std::string_view name);
+
+/// Whether it is one of the usual ways to write NULL, such as `n/a`.
+bool looks_missing(std::string_view text);
+
 /// Finds the header among the first lines of a file: by the names in `schema`, or if that is null
 /// by the shape of the lines. Nothing if it must see more than `head`, which can be so only if the
 /// file is not `complete`.

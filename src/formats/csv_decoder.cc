@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include <arrow/type.h>
 
@@ -11,12 +10,6 @@
 
 namespace millrace {
 namespace {
-
-bool looks_missing(std::string_view text) {
-  constexpr auto kWords =
-      std::to_array<std::string_view>({"NA", "N/A", "#N/A", "NULL", "None", "\\N", "-"});
-  return std::ranges::any_of(kWords, [&](std::string_view word) { return same_word(text, word); });
-}
 
 /// Takes up to eight digits with no sign or needless zero, and does not branch on how many there
 /// are. The text lies in a record, so it is padded.

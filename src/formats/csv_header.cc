@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <ranges>
 #include <set>
@@ -127,7 +128,7 @@ struct Reading {
 std::vector<std::string> distinct_names(std::vector<std::string> names) {
   std::set<std::string> taken;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].empty()) names[i] = message("column_{}", i + 1);
+    if (names[i].empty()) names[i] = unnamed_column(i);
     while (!taken.insert(names[i]).second) names[i] += message("_{}", i + 1);
   }
   return names;
@@ -182,6 +183,24 @@ std::string folded(std::string_view name) {
 }
 
 }  // namespace
+
+std::string unnamed_column(std::size_t index) { return message("column_{}", index + 1); }
+
+std::string last_word_of(std::string_view name) {
+  const auto is_small = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  std::size_t start = name.size();
+  while (start > 0 && is_letter(name[start - 1])) {
+    --start;
+    if (start > 0 && !is_small(name[start]) && is_small(name[start - 1])) break;
+  }
+  return to_lower(name.substr(start));
+}
+
+bool looks_missing(std::string_view text) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"NA", "N/A", "#N/A", "NULL", "None", "\\N", "-"});
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return same_word(text, word); });
+}
 
 std::optional<CsvHeader> find_csv_header(std::string_view head, bool complete,
                                          const CsvOptions& options, const arrow::Schema* schema) {

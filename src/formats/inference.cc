@@ -1,11 +1,13 @@
 #include "formats/inference.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
-#include <ranges>
 
 #include <arrow/type.h>
 
 #include "base/text.h"
+#include "formats/header_doubt.h"
 #include "formats/json_syntax.h"
 #include "formats/row_builder.h"
 #include "formats/schema.h"
@@ -35,15 +37,54 @@ constexpr unsigned kDoubtfulNumber = 1U << 11;
 constexpr unsigned kDoubtfulDate = 1U << 12;
 constexpr unsigned kShortYear = 1U << 13;
 
+/// Whether a CSV column of numbers such as 1.9 and 1.10 may hold versions, or sections of a text.
+class Dotted {
+ public:
+  void add(std::string_view value) {
+    const std::optional<Numeral> numeral = Numeral::of(value);
+    are_all_short_ &= numeral && !numeral->negative && !numeral->exponent &&
+                      numeral->whole.size() <= 4 && numeral->fraction.size() <= 2;
+    if (!are_all_short_ || !numeral->has_mark) return;
+    const std::string_view minor = numeral->fraction;
+    has_one_digit_ |= minor.size() == 1;
+    // 4.00 and 4.05 are amounts, however their neighbours are written.
+    has_padded_minor_ |= minor.size() == 2 && minor.starts_with('0');
+    if (minor.size() == 2 && minor.ends_with('0') && ends_in_zero_.empty()) ends_in_zero_ = value;
+    if (first_.empty()) first_ = value;
+  }
+
+  /// A value that shows it, or nothing if they are amounts.
+  std::optional<std::string> version_in(std::string_view column) const {
+    static constexpr auto kNames =
+        std::to_array<std::string_view>({"build", "chapter", "clause", "code", "firmware", "id",
+                                         "release", "revision", "section", "ver", "version"});
+    if (!are_all_short_ || first_.empty()) return std::nullopt;
+    // Whatever writes 4.50 for an amount does not write 4.5 too.
+    if (has_one_digit_ && !has_padded_minor_ && !ends_in_zero_.empty()) return ends_in_zero_;
+    if (!std::ranges::contains(kNames, last_word_of(column))) return std::nullopt;
+    return ends_in_zero_.empty() ? first_ : ends_in_zero_;
+  }
+
+ private:
+  bool are_all_short_ = true;
+  bool has_one_digit_ = false;
+  bool has_padded_minor_ = false;
+  std::string first_;
+  std::string ends_in_zero_;
+};
+
 /// What tells why a CSV column is text.
 struct Tally {
   std::int64_t values = 0;
   std::int64_t texts = 0;
   std::string first_text;
   std::string first_doubtful;
+  Dotted dotted;
 
   void add(std::string_view value, unsigned sort) {
-    if (sort != 0) ++values;
+    if (sort == 0) return;
+    ++values;
+    dotted.add(trimmed(value));
     if (sort == kText && texts++ == 0) first_text = excerpt(trimmed(value));
     if ((sort & (kDoubtfulNumber | kDoubtfulDate | kShortYear)) != 0 && first_doubtful.empty()) {
       first_doubtful = excerpt(trimmed(value));
@@ -93,6 +134,7 @@ TypePtr type_of(const Seen& seen) {
   }
   if (only(kList)) return arrow::list(type_of(seen.items.front()));
   if ((seen.sorts & (kRecord | kList)) != 0) return parse_type("JSON");
+  if (seen.tally.dotted.version_in(seen.name)) return arrow::utf8();
   if (only(kBoolean)) return arrow::boolean();
   if (only(kInteger | kBeyondReal)) return arrow::int64();
   if (only(kInteger | kLongInteger | kBeyondReal)) return arrow::decimal128(38, 0);
@@ -127,6 +169,9 @@ bool is_likely_date(std::string_view text, Timestamp time) {
 std::optional<std::string> doubt_about(const Seen& column) {
   const Tally& tally = column.tally;
   if ((column.sorts & kCode) != 0 || tally.texts * 4 > tally.values) return std::nullopt;
+  if (const auto version = tally.dotted.version_in(column.name)) {
+    return message("{} may be a version. If it is an amount, declare it in `schema`", *version);
+  }
   if ((column.sorts & kDoubtfulDate) != 0) {
     return message("{} could have the day or the month first. Set `dayfirst` to true or false",
                    tally.first_doubtful);
@@ -163,7 +208,10 @@ class Inference::Observer {
       body = body.substr(0, whole);
     std::vector<Origin::Record> records;
     layout->framer->split(body, 0, records);
-    if (layout->csv) return add_csv(*layout->csv, records);
+    if (layout->csv) {
+      judge_header(head, *layout, records);
+      return add_csv(*layout->csv, records);
+    }
     for (const Origin::Record& record : records) add_json(record.raw);
   }
 
@@ -179,19 +227,64 @@ class Inference::Observer {
 
   const Seen& row() const { return row_; }
 
-  /// Whether each column of numbers or dates has one for its name too.
-  bool has_record_for_header() {
-    constexpr unsigned kValues = kInteger | kLongInteger | kReal | kBeyondReal | kDate | kTimestamp;
-    const auto is_value = [](unsigned sorts) { return sorts != 0 && (sorts & ~kValues) == 0; };
-    auto columns =
-        row_.fields | std::views::filter([&](const Seen& each) { return is_value(each.sorts); });
-    return options_.format == RecordFormat::csv && !columns.empty() &&
-           std::ranges::all_of(columns, [&](const Seen& column) {
-             return is_value(sort_of_cell({.text = column.name}, {}));
-           });
-  }
+  const std::optional<HeaderDoubt>& header_doubt() const { return header_doubt_; }
 
  private:
+  /// The first file that has records decides, unless another begins with the same line.
+  void judge_header(const Head& head, const Layout& layout,
+                    const std::vector<Origin::Record>& records) {
+    const CsvHeader& header = *layout.csv;
+    if (!options_.csv.header || options_.csv.header_is_certain) return;
+    if (judged_) {
+      const bool is_confirmed = head.name != judged_->file && header.names == judged_->names;
+      if (is_confirmed && header_doubt_ && !header_doubt_->preamble_lines) header_doubt_.reset();
+      return;
+    }
+    std::vector<CsvLine> lines;
+    std::vector<std::string_view> raws;
+    bool is_repeated = false;
+    std::string_view above = head.bytes.substr(0, layout.header_bytes);
+    for (const Origin::Record& record : records) {
+      if (lines.size() == kRecordsToJudgeHeader) break;
+      is_repeated |= repeats_header(header, record.raw);
+      const std::vector<CsvCell> cells = cells_of(header, record.raw);
+      if (std::ranges::all_of(cells, &std::string_view::empty, &CsvCell::text)) continue;
+      const std::string_view gap(trimmed_right(above).end(), record.raw.begin());
+      CsvLine& line = lines.emplace_back();
+      line.follows_blank_line = std::ranges::count(gap, header.dialect.line_end) > 1;
+      for (const CsvCell& cell : cells) line.cells.emplace_back(trimmed(cell.text));
+      raws.push_back(above = record.raw);
+    }
+    if (lines.empty()) return;
+    judged_ = {std::string(head.name), header.names};
+    if (const auto rival = options_.csv.skip_rows > 0 ? std::nullopt : rival_header(lines)) {
+      header_doubt_ = {excerpt(raws[*rival]), std::count(head.bytes.begin(), raws[*rival].begin(),
+                                                         header.dialect.line_end)};
+    } else if (!is_repeated && !stands_out_as_header(header.names, lines)) {
+      header_doubt_ = {excerpt(join(header.names, std::string{header.dialect.delimiter}))};
+    }
+  }
+
+  /// One for each column, or none if the record is broken or is the header again.
+  std::vector<CsvCell> cells_of(const CsvHeader& header, std::string_view record) const {
+    const std::size_t width = header.names.size();
+    CsvScanner scanner(record, header.dialect);
+    std::vector<CsvCell> cells;
+    CsvStop stop = CsvStop::delimiter;
+    while (stop == CsvStop::delimiter && cells.size() <= width) {
+      stop = scanner.next(cells.emplace_back());
+      if (cells.size() > width && cells.back().text.empty()) cells.pop_back();
+    }
+    if (options_.csv.allows_jagged_rows && cells.size() < width) cells.resize(width);
+    if (stop != CsvStop::text_end || cells.size() != width || repeats_header(header, record)) {
+      return {};
+    }
+    if (quotes_everything(header, record)) {
+      for (CsvCell& cell : cells) cell.quoted = false;
+    }
+    return cells;
+  }
+
   Seen& field_of(Seen& record, std::string_view name) {
     const std::size_t known = record.fields.size();
     Seen& field = record.field(name);
@@ -231,20 +324,7 @@ class Inference::Observer {
       fields[i] = static_cast<int>(added - row_.fields.data());
     }
     for (const Origin::Record& record : records) {
-      CsvScanner scanner(record.raw, header.dialect);
-      std::vector<CsvCell> cells;
-      CsvStop stop = CsvStop::delimiter;
-      while (stop == CsvStop::delimiter && cells.size() <= fields.size()) {
-        stop = scanner.next(cells.emplace_back());
-        if (cells.size() > fields.size() && cells.back().text.empty()) cells.pop_back();
-      }
-      if (options_.csv.allows_jagged_rows && cells.size() < fields.size())
-        cells.resize(fields.size());
-      if (stop != CsvStop::text_end || cells.size() != fields.size()) continue;
-      if (repeats_header(header, record.raw)) continue;
-      if (quotes_everything(header, record.raw)) {
-        for (CsvCell& cell : cells) cell.quoted = false;
-      }
+      const std::vector<CsvCell> cells = cells_of(header, record.raw);
       for (std::size_t i = 0; i < cells.size(); ++i) {
         Seen& seen = row_.fields[fields[i]];
         const unsigned sort = sort_of_cell(cells[i], header);
@@ -293,6 +373,13 @@ class Inference::Observer {
   std::string padded_;
   Seen row_;
   std::size_t fields_met_ = 0;
+
+  struct Judged {
+    std::string file;
+    std::vector<std::string> names;
+  };
+  std::optional<Judged> judged_;
+  std::optional<HeaderDoubt> header_doubt_;
 };
 
 Inference::Inference(const ReadOptions& options) : observer_(std::make_unique<Observer>(options)) {}
@@ -308,15 +395,16 @@ bool Inference::has_values() const {
 std::vector<std::string> Inference::doubts() const {
   constexpr std::size_t kMostDoubts = 5;
   std::vector<std::string> doubts;
-  if (observer_->has_record_for_header()) {
-    doubts.emplace_back("the header looks like a record. If it is one, set `header: false`.");
-  }
   for (const Seen& column : observer_->row().fields) {
     if (const auto doubt = doubt_about(column); doubt && doubts.size() < kMostDoubts) {
       doubts.push_back(message("`{}` is read as text: {}.", excerpt(column.name), *doubt));
     }
   }
   return doubts;
+}
+
+const std::optional<Inference::HeaderDoubt>& Inference::header_doubt() const {
+  return observer_->header_doubt();
 }
 
 SchemaPtr Inference::schema() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,17 @@ class Inference {
   /// Null if it has met no field. Throws PipelineError if it has met too many.
   SchemaPtr schema() const;
   /// A sentence for each of the first few CSV columns that are text only for want of an option, or
-  /// because of a few odd values, and for a header that looks like a record.
+  /// because of a few odd values.
   std::vector<std::string> doubts() const;
+
+  /// Why the line that it took for the header of a CSV file may be none.
+  struct HeaderDoubt {
+    /// That line, or else a later one that looks more like a header.
+    std::string line;
+    /// If it is a later one, how many lines are above it.
+    std::optional<std::int64_t> preamble_lines;
+  };
+  const std::optional<HeaderDoubt>& header_doubt() const;
 
  private:
   class Observer;

@@ -59,11 +59,17 @@ ColumnsPtr widened_columns(const arrow::RecordBatch& stored, const Decoding& dec
   cast.allow_time_truncate = true;
   arrow::FieldVector fields;
   arrow::ArrayVector columns;
+  const auto is_declared = [&](const std::string& name) {
+    return decoding.options.schema->GetFieldIndex(name) >= 0;
+  };
+  // Rows with none of the schema's fields go on whole, to be dead letters.
+  const bool leaves_out = decoding.unknown_fields == UnknownFields::count &&
+                          (decoding.options.unknown_fields ||
+                           std::ranges::any_of(stored.schema()->field_names(), is_declared));
   for (int i = 0; i < stored.num_columns(); ++i) {
     const std::string& name = stored.column_name(i);
     const ArrayPtr column = stored.column(i);
-    if (decoding.unknown_fields == UnknownFields::count &&
-        decoding.options.schema->GetFieldIndex(name) < 0) {
+    if (leaves_out && !is_declared(name)) {
       counts[decoding.unknown_label(name)] += column->length() - column->null_count();
       continue;
     }

@@ -46,6 +46,8 @@ struct CsvOptions {
   std::optional<char> comment;
   /// Without one, the columns are the schema's fields in order.
   bool header = true;
+  /// The pipeline says so, and inference need not doubt it.
+  bool header_is_certain = false;
   /// Lines to pass over at the top of each file.
   int skip_rows = 0;
   /// Unquoted fields that mean NULL, as an empty one does.

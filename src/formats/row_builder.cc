@@ -154,6 +154,14 @@ bool RowBuilder::unknown_field(const Place& place, std::int64_t& count, std::str
   std::unreachable();
 }
 
+bool RowBuilder::check_nothing_is_lost() {
+  if (pending_counts_.empty() || decoding_.options.unknown_fields) return true;
+  return fail(Failure::invalid,
+              "the record has none of the schema's fields. If it wraps a list of records, declare "
+              "that list and Explode it, as `millrace init` does. For a row of NULLs, set "
+              "`unknown_fields: count`");
+}
+
 void RowBuilder::keep_row(RecordId record) {
   decoded_.records.push_back(record);
   for (std::int64_t* count : pending_counts_) ++*count;

@@ -71,6 +71,8 @@ class RowBuilder {
   void count_unknown_field(std::int64_t& count) { pending_counts_.push_back(&count); }
   /// Where the rows that have a field of this name are counted.
   std::int64_t& unknown_count(const Place& place);
+  /// For a record that has none of the schema's fields. With any others, it is no row of NULLs.
+  bool check_nothing_is_lost();
   /// Deals with a field that the schema lacks.
   bool unknown_field(const Place& place, std::int64_t& count, std::string_view json);
 

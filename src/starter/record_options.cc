@@ -49,7 +49,9 @@ std::string schema_lines(const Sample& sample) {
     fields.push_back(declared_field(*field, ":"));
   const std::string text = join(fields);
   if (!reads_back(text, *sample.read.schema)) {
-    return "# A field's name has no short spelling, so each run infers the schema.\n";
+    const bool has_header = sample.read.format == RecordFormat::csv && sample.read.csv.header;
+    return message("# A field's name has no short spelling, so each run infers the schema.\n{}",
+                   has_header ? "header: true\n" : "");
   }
   const bool needs_escapes = std::ranges::any_of(
       text, [](unsigned char letter) { return letter == '{' || std::iscntrl(letter) != 0; });

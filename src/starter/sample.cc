@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <ranges>
 
-#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/inference.h"
 #include "host/status.h"
 #include "io/files/file_heads.h"
 #include "io/files/file_reader.h"
@@ -44,6 +41,7 @@ void adopt(const Inference& inference, Sample& sample) {
         message("`{}` begins with no readable record, so it is no sample.", sample.path));
   }
   if (sample.read.format == RecordFormat::csv) sample.near_misses = inference.doubts();
+  sample.header_doubt = inference.header_doubt();
 }
 
 Sample read_sample_as(RecordFormat format, const std::string& path, const ReadOptions& known) {
@@ -146,14 +144,6 @@ void allow_usual_jagged_rows(Sample& sample) {
   Sample jagged = sample.inferred_with(read);
   jagged.read_rows();
   if (sample.failures - jagged.failures >= habit) sample = std::move(jagged);
-}
-
-bool header_recurs_as_value(const Sample& sample) {
-  if (sample.read.format != RecordFormat::csv || !sample.read.csv.header) return false;
-  return std::ranges::any_of(std::views::iota(0, sample.rows->num_columns()), [&](int field) {
-    const auto texts = std::dynamic_pointer_cast<arrow::StringArray>(sample.rows->column(field));
-    return texts && std::ranges::contains(*texts, sample.rows->column_name(field));
-  });
 }
 
 char delimiter_of(const Sample& sample) {

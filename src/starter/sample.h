@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "formats/inference.h"
 #include "formats/read_options.h"
 
 namespace millrace {
@@ -21,6 +23,7 @@ struct Sample {
   ReadOptions read;
   /// A sentence for each CSV column that only just fails to be more than text.
   std::vector<std::string> near_misses;
+  std::optional<Inference::HeaderDoubt> header_doubt;
 
   /// Null until read_rows().
   ColumnsPtr rows;
@@ -42,9 +45,6 @@ Sample read_unknown_sample(const std::string& path, const ReadOptions& known);
 
 /// Reads a CSV sample again with short records allowed, if they are its habit and not an accident.
 void allow_usual_jagged_rows(Sample& sample);
-
-/// Whether a name in a CSV sample's header is also a value of its own column.
-bool header_recurs_as_value(const Sample& sample);
 
 /// Of a CSV sample's first file.
 char delimiter_of(const Sample& sample);

@@ -39,6 +39,10 @@ std::string_view dollar_quote_at(std::string_view text) {
 /// Follows SQL's quotes and comments as it copies them.
 class SqlWriter {
  public:
+  enum class Equality : bool { as_written, null_safe };
+
+  explicit SqlWriter(Equality equality = Equality::as_written) : equality_(equality) {}
+
   void add_sql(std::string_view written) {
     while (!written.empty())
       written.remove_prefix(closer_.empty() ? open(written) : go_on(written));
@@ -75,6 +79,11 @@ class SqlWriter {
   }
 
   std::size_t open(std::string_view rest) {
+    if (equality_ == Equality::null_safe && (rest.starts_with("==") || rest.starts_with("!="))) {
+      if (!sql_.ends_with(' ')) sql_ += ' ';
+      sql_ += rest[0] == '=' ? "IS NOT DISTINCT FROM " : "IS DISTINCT FROM ";
+      return std::min(rest.find_first_not_of(' ', 2), rest.size());
+    }
     if (rest.starts_with("--") || rest.starts_with("/*")) {
       closer_ = rest[0] == '-' ? "\n" : "*/";
       return copy(rest, 2);
@@ -103,6 +112,7 @@ class SqlWriter {
     return closed == "`" ? respell("\"") : copy(rest, closed.size());
   }
 
+  Equality equality_;
   std::string sql_;
   /// What ends the quote or comment that is open, if one is.
   std::string closer_;
@@ -118,6 +128,12 @@ std::string as_sql(const std::vector<std::string>& pieces) {
   for (std::size_t at = 0; at < pieces.size(); ++at) {
     at % 2 == 0 ? writer.add_sql(pieces[at]) : writer.add_value(pieces[at]);
   }
+  return writer.sql();
+}
+
+std::string with_generic_equality(std::string_view sql) {
+  SqlWriter writer(SqlWriter::Equality::null_safe);
+  writer.add_sql(sql);
   return writer.sql();
 }
 

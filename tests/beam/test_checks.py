@@ -134,6 +134,26 @@ def test_the_generic_language(work, language, quoted):
     assert "real:FLOAT64" in work.call("check", "pipeline.yaml").stdout
 
 
+@pytest.mark.parametrize(
+    ("keep", "config", "keeps_null"),
+    [
+        ("n != 1", {}, True),
+        ("s != 'a'", {}, True),
+        ('s != "a"', {}, True),
+        ("id > 0 AND n+0!=1", {}, True),
+        ("NOT (upper(s) == 'A') /* it's so */ AND length('!=') == 2", {}, True),
+        ("s != 'a'", {"language": "generic"}, True),
+        ("s <> 'a'", {}, False),
+        ("n != 1", {"language": "sql"}, False),
+    ],
+)
+def test_a_sign_treats_null_alike_whatever_it_compares(work, keep, config, keeps_null):
+    records = [{"id": 1, "n": 1, "s": "a"}, {"id": 2, "n": 2, "s": "b"}, {"id": 3}]
+    schema = "id:INT64, n:INT64, s:STRING"
+    got = through(work, schema, records, step("Filter", keep=keep, **config))
+    assert got.column("id") == ([2, 3] if keeps_null else [2])
+
+
 def test_sql_takes_names_in_backticks(work):
     got = through(work, "order:INT64", [{"order": 1}], mapping(s="`order` || '`'"))
     assert got.column("s") == ["1`"]

@@ -24,6 +24,24 @@ def job(work):
     return work
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run pipeline.yaml --var password= hunter2",
+        "run pipeline.yaml password=hunter2",
+        "run pipeline.yaml --password hunter2",
+        "run pipeline.yaml --password=hunter2",
+        "run pipeline.yaml --password:hunter2",
+        "run pipeline.yaml -phunter2",
+        "run pipeline.yaml --fresh=hunter2",
+        "run pipeline.yaml -- hunter2",
+        "postgresql://user:hunter2@db",
+    ],
+)
+def test_a_stray_argument_is_not_repeated(job, line):
+    assert "hunter" not in job.call(*line.split(), status=2).stderr
+
+
 def test_help_and_version_go_to_stdout(work):
     assert work.call("--version").stdout.startswith("millrace 0.")
     assert "--checkpoint-interval" in work.call("run", "--help").stdout
@@ -36,7 +54,7 @@ def test_help_and_version_go_to_stdout(work):
         ("rnu pipeline.yaml", "Did you mean `run`?"),
         ("run", "PIPELINE is required"),
         ("run pipeline.yaml --thread 2", "Did you mean `--threads`?"),
-        ("run pipeline.yaml other.yaml", "did not expect `other.yaml`"),
+        ("run pipeline.yaml other.yaml", "did not expect its argument number 2"),
         ("run pipeline.yaml --threads 0", "--threads: `0` is not a whole number from 1"),
         ("run pipeline.yaml --memory 512", "at least 16 MiB"),
         ("run pipeline.yaml --memory lots", "--memory: `lots` is not a size"),

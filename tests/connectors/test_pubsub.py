@@ -12,7 +12,7 @@ IDS = "SELECT id FROM out ORDER BY id"
 @pytest.fixture
 def topic(pubsub):
     yield pubsub.new_topic()
-    for method in ("Acknowledge", "Publish", "StreamingPull"):
+    for method in ("Acknowledge", "ModifyAckDeadline", "Publish", "StreamingPull"):
         pubsub.refuse(method, 0)
 
 
@@ -66,20 +66,16 @@ def test_a_kill_between_the_commit_and_the_acknowledgement_doubles_nothing(work,
     assert work.rows(IDS) == [(0,), (1,), (2,)]
 
 
-def test_messages_that_a_killed_job_held_are_not_overtaken(work, pubsub):
-    # Without the delay they always are. With it, Pub/Sub can still send a backlog in any order.
-    assert any(first_window_after_a_kill(work, pubsub.new_topic()) == 2 for _ in range(5))
-
-
-def first_window_after_a_kill(work, topic):
+def test_messages_that_a_killed_job_held_are_not_overtaken(work, pubsub, topic):
+    # However slow the machine, no lease is renewed, so each lapses within the delay.
+    pubsub.refuse("ModifyAckDeadline", UNAVAILABLE)
     work.pipeline(
         read(topic, timestamp_attribute="at", resume_delay="1500ms"),
         step("Combine", windowing={"type": "fixed", "size": "60s"}, combine={"n": "count(*)"}),
         to_table("out"),
     )
-    (work.path / "warehouse.duckdb").unlink(missing_ok=True)
     topic.publish(records([0]), at="0")
-    job = Running(work, "--fresh")
+    job = Running(work)
     job.until(lambda: all_acknowledged(topic))
     job.stop()
     job = Running(work, "--checkpoint-interval", "1h")
@@ -88,10 +84,8 @@ def first_window_after_a_kill(work, topic):
     job.kill()
 
     topic.publish(records([2]), at="3600000")
-    job = Running(work)
-    [(count,)] = job.until_rows("SELECT n FROM out")
-    job.stop()
-    return count
+    topic.bundle_backlog()
+    assert Running(work).until_rows("SELECT n FROM out") == [(2,)]
 
 
 def test_attributes_identify_date_and_join_the_rows(work, topic):

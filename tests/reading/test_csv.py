@@ -101,13 +101,64 @@ def test_quotes_around_everything_do_not_turn_null_into_text(work, schema):
 
 
 @pytest.mark.parametrize(
-    ("text", "is_doubted"),
-    [("1,Ann,2026-03-20\n2,Bo,2026-03-21\n", True), ("id,2026\n1,5\n", False), ("a\nb\n", False)],
+    "text",
+    [
+        "1,Ann,2026-03-20\n2,Bo,2026-03-21\n",
+        "Ann,Paris\nBo,New York\n",
+        "ann@example.com,user\nbo@example.com,admin\ncy@example.com,user\n",
+        "cat\ndog\n",
+    ],
 )
-def test_inference_says_when_the_header_looks_like_a_record(work, text, is_doubted):
+def test_a_first_line_that_may_be_a_record_is_not_guessed_at(work, text):
     work.write("in.csv", text)
     source_pipeline(work, "ReadFromCsv", path="in.csv")
-    assert ("`header: false`" in work.call("check", "pipeline.yaml").stderr) == is_doubted
+    assert "`header: true` or `header: false`" in work.refusal()
+    for header in (False, True):
+        assert len(read_csv(work, text, header=header).rows) == text.count("\n") - header
+        (work.path / "warehouse.duckdb").unlink()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,2026\n1,5\n",
+        "Country,2025,2026\nPeru,4,5\n",
+        "First name,Town\nAnn,Paris\n",
+        "batter,bowler\nAnn,Bo\n",
+        "Batter,Runs\nAnn,4\nBo,absent\nCy,5\nDi,6\n",
+        "Batter,Runs\n\nAnn,n/a\n\nBo,5\n",
+    ],
+)
+def test_a_header_that_stands_out_needs_no_option(work, text):
+    assert list(read_csv(work, text).rows[0]) == text.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    ["Report,Players\n", "Report,Players\nDate,2026-03-20\n\n", "Title,Players\nRows,2\n,\n"],
+)
+def test_a_preamble_as_wide_as_the_table_is_not_taken_for_its_header(work, preamble):
+    text = preamble + "id,name\n1,Ann\n2,Bo\n"
+    work.write("in.csv", text)
+    source_pipeline(work, "ReadFromCsv", path="in.csv")
+    lines = preamble.count("\n")
+    assert f"`skiprows: {lines}`" in work.refusal()
+    assert read_csv(work, text, skiprows=lines).rows == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "values"),
+    [
+        ("v", "1.9 1.10 2", ["1.9", "1.10", "2"]),
+        ("App version", "1.10 1.20", ["1.10", "1.20"]),
+        ("release", "1.1 1.2", ["1.1", "1.2"]),
+        ("price", "1.10 12.50", [1.1, 12.5]),
+        ("price", "1.5 1.10 4.00", [1.5, 1.1, 4]),
+        ("version", "1 10", [1, 10]),
+    ],
+)
+def test_a_version_is_not_taken_for_an_amount(work, name, written, values):
+    assert read_csv(work, "\n".join([name, *written.split()])).column(name) == values
 
 
 def test_an_exponent_is_an_integer_unless_a_spreadsheet_may_have_rounded_it(work):

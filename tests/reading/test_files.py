@@ -158,6 +158,12 @@ def test_parquet_types_are_widened(work):
     assert got.rows[0] == {"n": 0, "x": 1.5, "d": 1.25, "day": "2026-03-20", "items": [{"k": 1}]}
 
 
+def test_parquet_with_none_of_the_fields_gives_no_rows_of_nulls(work):
+    write_parquet(work, "SELECT 1 AS other")
+    got = read(work, "ReadFromParquet", path="in.parquet", schema="n:INT64")
+    assert [letter.raw for letter in got.letters] == [b'{"other":1}']
+
+
 def test_parquet_is_held_to_a_declared_schema(work):
     write_parquet(work, "FROM (VALUES ('1', 0), ('x', 0), (NULL, 0)) AS given(n, other)")
     got = read(work, "ReadFromParquet", path="in.parquet", schema="n:INT64 NOT NULL")

@@ -199,3 +199,13 @@ def test_every_document_of_the_json_test_suite_is_kept_as_it_is(work):
     lines = [b'{"v": %s}' % text.replace(b"\n", b" ") for text in texts]
     got = read_json(work, b"\n".join(lines), schema="v:JSON")
     assert [json.loads(text or "null") for text in got.column("v")] == list(map(json.loads, texts))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_record_with_none_of_the_fields_is_no_row_of_nulls(work, indent):
+    text = json.dumps({"data": [{"id": 1}]}, indent=indent) + '\n{}\n{"id": null, "x": 1}\n'
+    got = read_json(work, text, schema="id:INT64")
+    assert got.column("id") == [None, None]
+    assert ["none of the schema's fields" in reason for reason in got.reasons()] == [True]
+    (work.path / "warehouse.duckdb").unlink()
+    assert len(read_json(work, text, schema="id:INT64", unknown_fields="count").rows) == 3

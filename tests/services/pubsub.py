@@ -81,6 +81,10 @@ class Topic:
             ]
             self.server.call("Publish", topic=self.name, messages=messages)
 
+    def bundle_backlog(self):
+        """The next stream gets all that is waiting at once."""
+        self.server.call(f"Bundle?subscription={self.subscription}")
+
     def messages(self):
         """All that has been published, each with its `Data`, `Attributes`, `Acks` and `Modacks`."""
         listed = self.server.call(f"Messages?topic={self.name}")

@@ -17,6 +17,17 @@ namespace {
 
 constexpr std::uint8_t kSnapshotVersion = 2;
 
+[[noreturn]] void refuse_header(const Inference::HeaderDoubt& doubt, const std::string& path) {
+  const std::string choice =
+      doubt.preamble_lines
+          ? message(
+                "be the header, below a preamble. If so, set `skiprows: {}`, and if it is a "
+                "record, `header: true`",
+                *doubt.preamble_lines)
+          : "be the header or a record. Set `header: true` or `header: false`";
+  throw PipelineError(message("in {}, `{}` could {}.", shown_name(path), doubt.line, choice), path);
+}
+
 }  // namespace
 
 void Bookmark::write(ByteWriter& out) const {
@@ -50,6 +61,7 @@ SchemaPtr FileOpener::infer(const std::string& path, const ReadOptions& options)
     pipe_ = std::move(head.pipe);
     pipe_head_ = std::move(head.text);
   }
+  if (const auto& doubt = inference.header_doubt()) refuse_header(*doubt, path);
   for (const std::string& doubt : inference.doubts())
     notice(message("In {}, {}", shown_name(path), doubt));
   if (SchemaPtr schema = inference.schema()) return schema;

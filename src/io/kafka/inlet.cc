@@ -101,7 +101,8 @@ class KafkaInlet final : public Inlet, public Divisible {
                   position_.topic, topic_.name));
     }
     const auto group = topic_.properties.find("group.id");
-    surveyor_.emplace(topic_, group == topic_.properties.end() ? kDefaultGroup : group->second);
+    surveyor_.emplace(topic_, group == topic_.properties.end() ? kDefaultGroup : group->second,
+                      /*has_reached=*/!position_.offsets.empty());
   }
 
   Backlog poll() override {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "host/clock.h"
+#include "host/first_contact.h"
 #include "io/kafka/client.h"
 #include "io/kafka/topic_rules.h"
 #include "io/reruns/rerun_rules.h"
@@ -35,7 +36,12 @@ class KafkaOutlet final : public Outlet {
 
   void open(const SinkContext& context) override {
     id_ = message("millrace-{}-{}", context.run_id, to_hex(hash_bytes(context.step)));
-    connect();
+    try {
+      connect();
+    } catch (const Unavailable& fault) {
+      if (context.next_epoch == 1) first_contact_.failed(fault.what());
+      throw;
+    }
     // Kafka forgets an idle group, which matters only if an epoch is in doubt.
     if (committed_ == 0 && context.pending.empty()) committed_ = context.committed;
     check_progress(describe(), committed_, context);
@@ -174,6 +180,7 @@ class KafkaOutlet final : public Outlet {
   TopicRules rules_;
   std::optional<Client> client_;
   bool trusted_ = false;
+  FirstContact first_contact_;
   /// No transaction is open or in doubt.
   bool is_settled_ = false;
   Epoch committed_ = 0;

@@ -16,9 +16,10 @@ constexpr int kSurveysPerReminder = 20;
 
 }  // namespace
 
-Surveyor::Surveyor(const KafkaTopic& topic, std::string group)
+Surveyor::Surveyor(const KafkaTopic& topic, std::string group, bool has_reached)
     : client_(RD_KAFKA_CONSUMER, topic, {}),
       group_(std::move(group)),
+      has_reached_(has_reached),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 Surveyor::Survey Surveyor::latest() {
@@ -75,8 +76,10 @@ Surveyor::Survey Surveyor::survey() {
       if (end.offset < 0) client_.check(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
       found.ends.push_back(end.offset);
     }
+    has_reached_ = true;
     return found;
   } catch (const Unavailable& fault) {
+    if (!has_reached_) first_contact_.failed(fault.what());
     return {.topic_id = survey_.topic_id, .ends = survey_.ends, .outage = fault.what()};
   }
 }

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "host/first_contact.h"
 #include "io/kafka/client.h"
 
 namespace millrace::kafka {
@@ -27,7 +28,8 @@ class Surveyor {
     std::string outage;
   };
 
-  Surveyor(const KafkaTopic& topic, std::string group);
+  /// Unless the run `has_reached` the topic before, it waits for it only so long.
+  Surveyor(const KafkaTopic& topic, std::string group, bool has_reached);
 
   /// Throws any lasting fault.
   Survey latest();
@@ -41,6 +43,8 @@ class Surveyor {
 
   Client client_;
   std::string group_;
+  bool has_reached_;
+  FirstContact first_contact_;
   std::mutex mutex_;
   Survey survey_;
   std::exception_ptr fault_;

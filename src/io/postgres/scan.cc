@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "formats/schema.h"
+#include "host/first_contact.h"
 #include "sql/quote.h"
 
 namespace millrace::postgres {
@@ -109,8 +110,9 @@ void Scan::fail(std::exception_ptr failure) {
   failure_ = std::move(failure);
 }
 
-void Scan::keep_trying(const std::stop_token& stop) {
+void Scan::keep_trying(const std::stop_token& stop) try {
   bool has_worked = false;
+  FirstContact first_contact;
   for (Duration pause = kFirstPause; !stop.stop_requested();
        pause = std::min(2 * pause, kLongestPause)) {
     try {
@@ -118,16 +120,17 @@ void Scan::keep_trying(const std::stop_token& stop) {
       has_worked = true;
       return copy(connection, stop);
     } catch (const ReadOnly& error) {
-      return fail(std::make_exception_ptr(JobError(
-          message("{}. A `query` may run more than once, so it must only read.", error.what()))));
+      throw JobError(
+          message("{}. A `query` may run more than once, so it must only read.", error.what()));
     } catch (const Unavailable& error) {
+      if (!has_worked && offered_.rows == 0) first_contact.failed(error.what());
       set_waiting_for(error.what());
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, stop, pause, [] { return false; });
-    } catch (...) {
-      return fail(std::current_exception());
     }
   }
+} catch (...) {
+  fail(std::current_exception());
 }
 
 void Scan::copy(Connection& connection, const std::stop_token& stop) {

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "host/first_contact.h"
 #include "io/postgres/difference.h"
 #include "io/postgres/letter_table.h"
 #include "io/postgres/loader.h"
@@ -80,10 +81,13 @@ class PostgresSink final : public OutboxSink, public LetterStore {
   };
 
   /// The caller puts it back only if all went well, so any failure ends the transaction.
-  std::unique_ptr<Connection> session() {
+  std::unique_ptr<Connection> session() try {
     if (!idle_) idle_ = std::make_unique<Connection>(address_, has_worked_);
     has_worked_ = true;
     return std::move(idle_);
+  } catch (const Unavailable& fault) {
+    if (!has_worked_ && context().next_epoch == 1) first_contact_.failed(fault.what());
+    throw;
   }
 
   void check_target() override {
@@ -218,6 +222,7 @@ class PostgresSink final : public OutboxSink, public LetterStore {
   TableName name_;
   std::unique_ptr<Connection> idle_;
   bool has_worked_ = false;
+  FirstContact first_contact_;
   Epoch committed_ = 0;
   /// Rows replaced that the ledger has yet to hear of.
   std::int64_t replaced_ = 0;

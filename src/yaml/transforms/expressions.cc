@@ -6,6 +6,7 @@
 #include "formats/schema.h"
 #include "host/disk.h"
 #include "yaml/transforms/generic.h"
+#include "yaml/written_sql.h"
 
 namespace millrace {
 namespace {
@@ -26,7 +27,8 @@ std::string sql_expression(const Config& written, Language language, const arrow
   std::string sql = (written.is_map() ? written["expression"] : written).sql();
   // A lone field needs no quotes, and messages show it as it was written.
   if (language == Language::sql || input.GetFieldIndex(sql) >= 0) return sql;
-  return generic_as_sql(sql, input, language == Language::unstated).value_or(sql);
+  return generic_as_sql(sql, input, language == Language::unstated)
+      .value_or(with_generic_equality(sql));
 }
 
 TypePtr declared_type(const Config& output_type) {

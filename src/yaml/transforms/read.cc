@@ -25,6 +25,7 @@ CsvOptions csv_options_in(const Config& config) {
       .quote = character_in(config["quotechar"]).value_or('"'),
       .comment = character_in(config["comment"]),
       .header = config["header"].flag_or(true),
+      .header_is_certain = static_cast<bool>(config["header"]),
       .skip_rows =
           config["skiprows"] ? static_cast<int>(config["skiprows"].integer_between(0, 10'000)) : 0,
       .null_values = config["na_values"].texts(),
@@ -86,7 +87,8 @@ Options options_of(RecordFormat format) {
       {"sep", Type::text, "Another name for `delimiter`."},
       {"quotechar", Type::text, "The character that quotes a field. The default is `\"`."},
       {"comment", Type::text, "Lines that begin with this character are passed over."},
-      {"header", Type::flag, "If false, the columns are the schema's fields in order."},
+      {"header", Type::flag,
+       "Whether the first line names the columns. If not, they are the schema's fields in order."},
       {"skiprows", Type::integer, "How many lines to pass over at the top of each file."},
       {"na_values", Type::texts, "Unquoted fields that mean NULL, as an empty one does."},
       {"allow_jagged_rows", Type::flag,

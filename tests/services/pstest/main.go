@@ -4,7 +4,9 @@
 //
 // POST /Publish, /CreateTopic and the rest take and give the request and reply of that call as
 // JSON. /Messages lists all that has been published. /Down and /Up cut clients off and let them
-// back, and /Fail?method=Publish&code=16 refuses a call until it is given code 0.
+// back, and /Fail?method=Publish&code=16 refuses a call until it is given code 0. After
+// /Bundle?subscription=NAME, its next stream begins with all that is waiting in one reply, where
+// the fake would send a message at a time, in any order.
 package main
 
 import (
@@ -36,6 +38,7 @@ var (
 	fake     = pstest.NewServerWithAddress("127.0.0.1:0")
 	server   *grpc.Server
 	failures sync.Map
+	bundled  sync.Map
 )
 
 func failure(method string) error {
@@ -51,10 +54,23 @@ type impatient struct{ grpc.ServerStream }
 
 func (stream impatient) RecvMsg(request any) error {
 	err := stream.ServerStream.RecvMsg(request)
-	if pull, is := request.(*pb.StreamingPullRequest); is && strings.Contains(pull.Subscription, "/brief-") {
+	pull, is := request.(*pb.StreamingPullRequest)
+	if err != nil || !is {
+		return err
+	}
+	if strings.Contains(pull.Subscription, "/brief-") {
 		pull.StreamAckDeadlineSeconds = 1
 	}
-	return err
+	if _, found := bundled.LoadAndDelete(pull.Subscription); !found {
+		return nil
+	}
+	waiting, err := fake.GServer.Pull(stream.Context(), &pb.PullRequest{
+		Subscription: pull.Subscription, MaxMessages: 1000, ReturnImmediately: true,
+	})
+	if err != nil || len(waiting.ReceivedMessages) == 0 {
+		return err
+	}
+	return stream.SendMsg(&pb.StreamingPullResponse{ReceivedMessages: waiting.ReceivedMessages})
 }
 
 func up(address string) {
@@ -120,6 +136,9 @@ func main() {
 	http.HandleFunc("/Fail", func(_ http.ResponseWriter, in *http.Request) {
 		code, _ := strconv.Atoi(in.FormValue("code"))
 		failures.Store(in.FormValue("method"), codes.Code(code))
+	})
+	http.HandleFunc("/Bundle", func(_ http.ResponseWriter, in *http.Request) {
+		bundled.Store(in.FormValue("subscription"), true)
 	})
 	http.HandleFunc("/Down", func(http.ResponseWriter, *http.Request) { server.Stop() })
 	http.HandleFunc("/Up", func(http.ResponseWriter, *http.Request) { up(os.Args[1]) })
