@@ -102,3 +102,19 @@ def test_every_version_is_appended_only_with_its_pane(work, steps, is_refused):
     work.pipeline(READ, COUNT, PANE, *steps, to_table("out"))
     done = work.call("check", "pipeline.yaml", status=2 if is_refused else 0)
     assert ("count events twice" in done.stderr) == is_refused
+
+
+def test_a_programs_own_step_is_held_to_the_same_rules(work):
+    def call(*words, status=0):
+        return work.call(*words, "pipeline.yaml", program="example-custom-step", status=status)
+
+    work.write("in.jsonl", EVENTS)
+    # MaskCards fails on a card that is too short, as the third version of `a` has.
+    cards = step("MapToFields", fields={"card": "repeat(k, 7 - n)", "cents": "ascii(k)"})
+    work.pipeline(READ, COUNT, cards, step("MaskCards"), to_table("out", key="cents"))
+    call("run", "--catch-up")
+    assert work.rows("SELECT card FROM out") == [("**bbbb",)]
+
+    cards = add(card="k", cents="n")
+    work.pipeline(READ, COUNT, PANE, cards, step("MaskCards"), to_table("all"))
+    assert "count events twice" in call("check", status=2).stderr

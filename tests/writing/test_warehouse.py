@@ -81,7 +81,7 @@ def test_a_file_that_is_no_database_is_left_alone(work):
 def test_all_tables_commit_together_or_not_at_all(work):
     work.pipeline(create({"id": 0}), to_table("strict"))
     work.run()
-    work.sql("CREATE OR REPLACE TABLE strict (id BIGINT CHECK (id < 2))")
+    work.sql("CREATE OR REPLACE TABLE strict (id BIGINT CHECK (id < 2 OR error('broken')))")
     write_ids(work, "rows", [1, 2])
     work.pipeline(
         read_ids(name="Read"),
@@ -89,7 +89,7 @@ def test_all_tables_commit_together_or_not_at_all(work):
         to_table("strict", name="Strict", input="Read"),
         chain=False,
     )
-    assert "CHECK constraint" in work.call("run", "pipeline.yaml", status=1).stderr
+    assert "broken" in work.call("run", "pipeline.yaml", status=1).stderr
     assert work.rows("FROM duckdb_tables() WHERE table_name = 'out' AND estimated_size > 0") == []
 
     work.sql("CREATE OR REPLACE TABLE strict (id BIGINT)")
@@ -134,7 +134,7 @@ def test_a_job_answers_queries_while_it_writes_and_lets_go_when_idle(work):
 def test_a_damaged_spool_is_refused_and_commits_once_restored(work):
     work.pipeline(create({"id": 0}), to_table("out"))
     work.run()
-    work.sql("CREATE OR REPLACE TABLE out (id BIGINT CHECK (id < 0))")
+    work.sql("CREATE OR REPLACE TABLE out (id BIGINT CHECK (id < 0 OR error('broken')))")
     write_ids(work, "rows", range(50_000))
     work.pipeline(read_ids(), to_table("out"))
     work.call("run", "pipeline.yaml", "--checkpoint-interval", "1h", status=1)
@@ -156,3 +156,10 @@ def test_a_warehouse_can_be_made_in_a_folder_whose_name_is_not_utf8(work):
     work.pipeline(step("Create", elements=[1, 2]), to_table("numbers"))
     work.run()
     assert work.rows("SELECT sum(element) FROM numbers") == [(3,)]
+
+
+@pytest.mark.parametrize(("folder", "path"), [("", "what?.duckdb"), ("what?", "warehouse.duckdb")])
+def test_a_path_that_duckdb_would_take_for_a_url_is_refused(work, folder, path):
+    work.path /= folder
+    work.pipeline(create({"id": 1}), step("WriteToDuckDB", path=path, table="out"))
+    assert "Give a `path` without one" in work.refusal()

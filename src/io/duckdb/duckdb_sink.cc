@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "graph/placement.h"
+#include "host/disk.h"
 #include "io/duckdb/letter_table.h"
 #include "io/duckdb/warehouse.h"
 #include "io/tables/merge.h"
@@ -35,6 +36,12 @@ void check_options(const DuckDbSinkOptions& options, const arrow::Schema& schema
         message("`{}` is not a local file. Give a `path` such as warehouse.duckdb.", options.path),
         options.path);
   }
+  if (const std::string whole = real_path(options.path); whole.contains('?')) {
+    throw PipelineError(message("DuckDB takes the `?` in {} for the start of a URL's query, and "
+                                "would misplace its log. Give a `path` without one.",
+                                whole),
+                        options.path);
+  }
   check_table_options(options.table, schema, "DuckDB");
   sql::require_distinct_names(schema.fields());
 }
@@ -50,6 +57,7 @@ class DuckDbSink final : public RewritableSink, public LetterStore, public AtPat
 
   bool has_key() const override { return options_.table.has_key(); }
   Upsert upsert() const override { return options_.table.upsert(); }
+  bool can_reject() const override { return true; }
   std::string path() const override { return options_.path; }
 
   std::string describe() const override {
@@ -75,10 +83,13 @@ class DuckDbSink final : public RewritableSink, public LetterStore, public AtPat
   Destination& destination() override { return *warehouse_; }
 
   Batch encode(const Batch& batch) const override {
+    if (writer_->outbox()) return Outbox::encode(batch);
     return Spool::encode(has_key() ? with_retractions(batch) : batch);
   }
 
-  void write(const Batch& encoded) override { writer_->spool().write(encoded); }
+  void write(const Batch& encoded) override {
+    writer_->outbox() ? writer_->outbox()->write(encoded) : writer_->spool().write(encoded);
+  }
 
   void end_input() override { is_ending_ = !writer_->context().dead_letters; }
 
@@ -86,6 +97,7 @@ class DuckDbSink final : public RewritableSink, public LetterStore, public AtPat
     // Even with no rows, the first commit makes the table, and the last records the run's end.
     const bool is_first = !std::exchange(begun_, true);
     const bool is_last = std::exchange(is_ending_, false);
+    if (writer_->outbox()) return writer_->outbox()->prepare(epoch, is_last);
     if (!is_first && !is_last && !writer_->spool().has_rows()) return std::nullopt;
     return writer_->spool().prepare(epoch, is_last);
   }

@@ -1,9 +1,12 @@
 #include "io/duckdb/table_writer.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <arrow/type.h>
 
+#include "io/duckdb/constraints.h"
+#include "io/duckdb/held_scan.h"
 #include "io/duckdb/long_text.h"
 #include "io/duckdb/spool_scan.h"
 #include "io/duckdb/upsert.h"
@@ -34,6 +37,22 @@ std::int64_t count_rows(sql::Connection& connection, const Bookkeeping& books,
   return books.exists(table) ? count_of(connection, books.sql(table)) : 0;
 }
 
+SinkContext for_spool(SinkContext context) {
+  std::erase_if(context.pending, Outbox::has_made);
+  return context;
+}
+
+SinkContext for_outbox(SinkContext context) {
+  std::erase_if(context.pending, std::not_fn(Outbox::has_made));
+  context.staging += "/held";
+  return context;
+}
+
+/// They follow any in the spool, which are from before the table had constraints.
+std::span<const Committable> held_among(std::span<const Committable> epochs) {
+  return {std::ranges::find_if(epochs, Outbox::has_made), epochs.end()};
+}
+
 }  // namespace
 
 TableWriter::TableWriter(DuckDbSinkOptions options, TableName table, SchemaPtr schema,
@@ -42,9 +61,11 @@ TableWriter::TableWriter(DuckDbSinkOptions options, TableName table, SchemaPtr s
       table_(std::move(table)),
       schema_(std::move(schema)),
       context_(std::move(context)),
-      spool_(context_, options_.table.has_key() ? with_retractions(*schema_) : schema_),
+      spool_(for_spool(context_), options_.table.has_key() ? with_retractions(*schema_) : schema_),
       had_begun_(!context_.pending.empty()),
-      committed_(context_.committed) {}
+      committed_(context_.committed) {
+  if (!held_among(context_.pending).empty()) outbox_.emplace(for_outbox(context_), schema_);
+}
 
 void TableWriter::check_without_warehouse() const { check_progress(label(), 0, context_); }
 
@@ -53,7 +74,12 @@ void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
   check_still_there(books);
   if (!books.exists(table_)) return;
   had_begun_ |= books.has_committed(context_.step, table_);
-  if (!replaces_table(books)) std::ignore = missing_columns(connection, books);
+  if (!replaces_table(books)) {
+    std::ignore = missing_columns(connection, books);
+    if (!outbox_ && !context_.dead_letters && !Constraints(connection, books, table_).empty()) {
+      outbox_.emplace(for_outbox(context_), schema_);
+    }
+  }
   if (had_begun_ || count_rows(connection, books, table_) == 0) return;
   if (!options_.table.rewritten_rows.empty()) check_rewritten_rows(connection, books);
   check_rerun({.name = label(),
@@ -65,7 +91,8 @@ void TableWriter::check(sql::Connection& connection, Bookkeeping& books) {
               context_);
 }
 
-std::int64_t TableWriter::apply(Session& session, std::span<const Committable> epochs) {
+std::int64_t TableWriter::apply(Session& session, std::span<const Committable> epochs,
+                                std::vector<RefusedRow>* refused) {
   sql::Connection& connection = session.connection();
   Bookkeeping& books = session.books();
   const Epoch recorded = books.epoch_of(context_.step);
@@ -73,40 +100,70 @@ std::int64_t TableWriter::apply(Session& session, std::span<const Committable> e
     throw JobError(disagreement(label(), "it has lost rows since the job started"));
   }
   if (epochs.back().epoch <= recorded) return 0;
-  std::vector<SpooledBatch> batches;
-  for (const Committable& epoch : epochs) {
-    if (epoch.epoch > recorded) batches.append_range(spool_.batches(epoch));
-  }
+  while (epochs.front().epoch <= recorded) epochs = epochs.subspan(1);
 
   check_still_there(books);
-  const std::string table = books.sql(table_);
   std::int64_t replaced = 0;
   if (!books.has_committed(context_.step, table_)) replaced += begin_run(connection, books);
   fit_table(connection, books);
   books.record_progress(context_.step, table_, epochs.back().epoch);
-  if (Spool::is_last(epochs.back())) books.mark_inputs_whole(table_);
-  if (batches.empty()) return replaced;
+  const std::span held = held_among(epochs);
+  if (held.empty() ? Spool::is_last(epochs.back()) : Outbox::is_last(epochs.back())) {
+    books.mark_inputs_whole(table_);
+  }
+  replaced += apply_spooled(session, epochs.first(epochs.size() - held.size()));
+  return replaced + (held.empty() ? 0 : apply_held(session, held, refused));
+}
 
+std::int64_t TableWriter::apply_spooled(Session& session, std::span<const Committable> epochs) {
+  std::vector<SpooledBatch> batches;
+  for (const Committable& epoch : epochs) batches.append_range(spool_.batches(epoch));
+  if (batches.empty()) return 0;
+
+  const std::string table = session.books().sql(table_);
   const SpoolScan rows(spool_, batches, context_.threads);
   session.make_room(rows.rows(), *schema_);
   if (context_.dead_letters && !context_.inputs.empty() && !watches_files(context_)) {
-    books.record_letters(table_, rows.sql());
+    session.books().record_letters(table_, rows.sql());
   }
   if (options_.table.has_key()) {
-    return replaced + upsert(connection, table, options_.table, spool_, batches, context_);
+    return upsert(session.connection(), table, options_.table, spool_, batches, context_);
   }
   const std::string insert = message("INSERT INTO {} BY NAME FROM {}", table, rows.sql());
   if (rows.rows() >= kRowGroup && is_mostly_long_text(spool_, batches)) {
-    run_with_zstd(connection, insert);
+    run_with_zstd(session.connection(), insert);
   } else {
-    connection.run(insert);
+    session.connection().run(insert);
   }
-  return replaced;
+  return 0;
+}
+
+std::int64_t TableWriter::apply_held(Session& session, std::span<const Committable> epochs,
+                                     std::vector<RefusedRow>* refused) {
+  sql::Connection& connection = session.connection();
+  const std::string table = session.books().sql(table_);
+  const HeldScan rows(*outbox_, *schema_, epochs);
+  session.make_room(0, *schema_);
+  if (refused != nullptr) {
+    Constraints constraints(connection, session.books(), table_);
+    for (const auto& [place, reason] : constraints.violations(rows.sql(), key())) {
+      refused->push_back({rows.place_of(place), reason});
+    }
+    if (!refused->empty()) return 0;
+  }
+  if (options_.table.has_key()) {
+    return upsert(connection, table, options_.table, *schema_, rows.sql());
+  }
+  connection.run(message("INSERT INTO {} BY NAME SELECT {} FROM {}", table,
+                         for_each_name(schema_->field_names(), "#"), rows.sql()));
+  return 0;
 }
 
 void TableWriter::finish(std::span<const Committable> epochs) {
   committed_ = std::max(committed_, epochs.back().epoch);
-  for (const Committable& epoch : epochs) spool_.discard(epoch);
+  const std::span held = held_among(epochs);
+  for (const Committable& epoch : epochs.first(epochs.size() - held.size())) spool_.discard(epoch);
+  if (!held.empty()) outbox_->settle(held, held.size(), {});
 }
 
 std::int64_t TableWriter::begin_run(sql::Connection& connection, Bookkeeping& books) const {

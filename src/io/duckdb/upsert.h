@@ -16,4 +16,10 @@ std::int64_t upsert(sql::Connection& connection, const std::string& table,
                     const TableOptions& options, const Spool& spool,
                     std::span<const SpooledBatch> batches, const SinkContext& context);
 
+/// The same, in one statement. `rows` goes after FROM, and has the `fields`, kRetractsColumn and
+/// kPlaceColumn.
+std::int64_t upsert(sql::Connection& connection, const std::string& table,
+                    const TableOptions& options, const arrow::Schema& fields,
+                    const std::string& rows);
+
 }  // namespace millrace

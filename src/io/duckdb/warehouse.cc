@@ -59,6 +59,14 @@ std::vector<CommitCount> Warehouse::commit(std::span<const Committable> epochs) 
     const bool crowded_out = out_of_memory && queries_ && queries_->busy();
     rest();
     if (crowded_out) throw Unavailable(message("a query is using the memory of {}", path_));
+    if (std::vector<Amendment> amendments = find_refused(by_step); !amendments.empty()) {
+      // The epochs before the first of them need not wait.
+      const std::size_t clean =
+          std::ranges::find(epochs, amendments.front().epoch.epoch, &Committable::epoch) -
+          epochs.begin();
+      if (clean > 0) commit(epochs.first(clean));
+      throw NeedsAmending(std::move(amendments), clean);
+    }
     throw JobError(
         message("cannot commit to {}: {}\nOnce that is mended, run the same command to resume.{}",
                 path_, error.summary(), out_of_memory ? " Raise --memory." : ""));
@@ -110,6 +118,32 @@ std::vector<CommitCount> Warehouse::transact(Session& session, const EpochsBySte
   }
   session.commit(/*has_removed_rows=*/!counts.empty());
   return counts;
+}
+
+std::vector<Amendment> Warehouse::find_refused(const EpochsByStep& epochs) try {
+  const auto can_refuse = [](const auto& writer) { return writer->outbox().has_value(); };
+  if (std::ranges::none_of(writers_, can_refuse) || !local_disk().exists(path_)) return {};
+  Session& session = hold(run());
+  session.connection().run("BEGIN");
+  session.books().create_records();
+  std::vector<Amendment> amendments;
+  // One table's rows may refer to another's, or repeat them.
+  for (const auto& writer : writers_) {
+    const auto own = epochs.find(writer->context().step);
+    if (own == epochs.end()) continue;
+    std::vector<RefusedRow> refused;
+    writer->apply(session, own->second, &refused);
+    if (refused.empty()) continue;
+    amendments = writer->outbox()->amendments(own->second, std::move(refused));
+    break;
+  }
+  // That rolls it all back.
+  rest();
+  return amendments;
+} catch (const sql::Error&) {
+  // The commit's own error says more.
+  rest();
+  return {};
 }
 
 std::optional<Difference> Warehouse::preview(const TableWriter& of,

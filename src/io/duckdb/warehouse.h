@@ -40,6 +40,8 @@ class Warehouse final : public Destination {
   /// Makes the file, with these epochs in it.
   std::vector<CommitCount> create(const EpochsByStep& epochs);
   std::vector<CommitCount> transact(Session& session, const EpochsByStep& epochs);
+  /// After a commit has failed: what would leave out the rows that break a table's constraints.
+  std::vector<Amendment> find_refused(const EpochsByStep& epochs);
 
   std::string path_;
   std::vector<std::shared_ptr<TableWriter>> writers_;

@@ -181,10 +181,10 @@ void check_rerun(const OccupiedTarget& target, const SinkContext& run) {
   if (target.has_key) return;
   const std::vector<Reread> rereads = find_rereads(target.taken, run);
   if (!rereads.empty()) refuse(rereads, target, run);
-  if (run.inputs.empty() || watches_files(run)) {
+  if (inputs_taken_by(run).empty() || watches_files(run)) {
     notice(
         message("This is a new run, and {} already has rows. `{}` cannot tell whether a stream "
-                "has been read before, so it appends all that comes.",
+                "or a pipe has been read before, so it appends all that comes.",
                 target.name, run.step));
   }
 }

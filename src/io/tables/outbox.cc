@@ -129,13 +129,17 @@ Batch Outbox::encode(const Batch& batch) {
                                                             batch.size(), std::move(columns))});
 }
 
-std::optional<Prepared> Outbox::prepare(Epoch epoch) {
+std::optional<Prepared> Outbox::prepare(Epoch epoch, bool is_last) {
   // The first commit creates or truncates the table, even if no row has come.
-  if (std::exchange(begun_, true) && !spool_.has_rows()) return std::nullopt;
-  Prepared prepared = spool_.prepare(epoch);
+  if (std::exchange(begun_, true) && !is_last && !spool_.has_rows()) return std::nullopt;
+  Prepared prepared = spool_.prepare(epoch, is_last);
   prepared.token = Token{.spooled = {.token = std::move(prepared.token)}}.bytes();
   return prepared;
 }
+
+bool Outbox::has_made(const Committable& epoch) { return epoch.token.starts_with(kTokenVersion); }
+
+bool Outbox::is_last(const Committable& epoch) { return Spool::is_last(Token::of(epoch).spooled); }
 
 std::vector<Outbox::Part> Outbox::parts(const Committable& epoch) const {
   const Token token = Token::of(epoch);
@@ -166,6 +170,11 @@ void Outbox::settle(std::span<const Committable> epochs, std::size_t committed,
     spool_.discard(Token::of(epoch).spooled);
   }
   if (refused.empty()) return;
+  throw NeedsAmending(amendments(epochs.subspan(committed), std::move(refused)), committed);
+}
+
+std::vector<Amendment> Outbox::amendments(std::span<const Committable> epochs,
+                                          std::vector<RefusedRow> refused) const {
   if (holds_dead_letters_) {
     throw JobError(
         message("the table of dead letters refuses one: {}. Alter the table so that it takes every "
@@ -174,12 +183,12 @@ void Outbox::settle(std::span<const Committable> epochs, std::size_t committed,
   }
   std::ranges::sort(refused, {}, &RefusedRow::place);
   std::vector<Amendment> amendments;
-  for (const Committable& epoch : epochs.subspan(committed)) {
+  for (const Committable& epoch : epochs) {
     const auto its_own = std::ranges::equal_range(
         refused, epoch.epoch, {}, [](const RefusedRow& row) { return row.place.epoch; });
     if (!its_own.empty()) amendments.append_range(amend(epoch, its_own));
   }
-  throw NeedsAmending(std::move(amendments), committed);
+  return amendments;
 }
 
 std::vector<Amendment> Outbox::amend(const Committable& epoch,

@@ -52,7 +52,11 @@ class Outbox {
   /// For the Sink methods of the same names.
   static Batch encode(const Batch& batch);
   void write(const Batch& encoded) { spool_.write(encoded); }
-  std::optional<Prepared> prepare(Epoch epoch);
+  std::optional<Prepared> prepare(Epoch epoch, bool is_last = false);
+
+  /// Whether an Outbox made this token, and not a bare Spool.
+  static bool has_made(const Committable& epoch);
+  static bool is_last(const Committable& epoch);
 
   std::vector<Part> parts(const Committable& epoch) const;
   HeldRows read(const Part& part) const;
@@ -61,6 +65,9 @@ class Outbox {
   /// if any row of the rest was refused.
   void settle(std::span<const Committable> epochs, std::size_t committed,
               std::vector<RefusedRow> refused) const;
+  /// What makes dead letters of these rows of the epochs.
+  std::vector<Amendment> amendments(std::span<const Committable> epochs,
+                                    std::vector<RefusedRow> refused) const;
 
  private:
   std::vector<Amendment> amend(const Committable& epoch, std::span<const RefusedRow> refused) const;
