@@ -163,12 +163,17 @@ def wrong_answers(job: Job, ledger: dict[str, Any], tally: Tally) -> Iterator[st
             yield f"the ledger has {counted} for {name}, and not {tallied}"
 
 
+def peak(values: list[float]) -> float:
+    """The 95th percentile, since it is chance whether a sample meets a spike of a moment."""
+    return sorted(values)[len(values) * 95 // 100]
+
+
 def growth(name: str, samples: Sequence[Sample]) -> Iterator[str]:
     """Prints the peaks in each third of the samples, and gives those that rose in the last."""
     thirds = [samples[len(samples) * n // 3 : len(samples) * (n + 1) // 3] for n in range(3)]
     print(name)
     for measure in ("memory_mib", "state_mib", "open_files"):
-        peaks = [max(getattr(sample, measure) for sample in third) for third in thirds]
+        peaks = [peak([getattr(sample, measure) for sample in third]) for third in thirds]
         print(f"  {measure:12}" + "".join(f"{peak:8.0f}" for peak in peaks))
         # A commit that is under way holds a few more files.
         if peaks[2] > max(peaks[1] * TOLERANCE, peaks[1] + 8):

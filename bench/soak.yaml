@@ -20,7 +20,7 @@ pipeline:
 
     - type: Deduplicate
       input: Validate
-      config: {key: delivery_id, within: 90s}
+      config: {key: delivery_id, within: 30s}
 
     - type: WriteToDuckDB
       name: WriteDeliveries

@@ -11,7 +11,7 @@ from typing import Any
 LIVE_MATCHES = 2000
 #: Well within the job's `max_delay`, and beyond it and a window.
 DISORDER_S, LATENESS_S = 10, 300
-#: Well within the job's `within`.
+#: With the disorder, well within the job's `within` and `max_delay` together.
 RESENT_WITHIN_S = 20
 TICKS_A_SECOND = 10
 #: Where each kind of event ends on a scale from 0 to 1. The rest are ordinary.

@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import shutil
+import signal
 import socket
 import time
 
@@ -239,6 +240,22 @@ def test_a_kill_after_a_commit_repeats_nothing_and_older_state_is_refused(work, 
     shutil.rmtree(work.path / ".millrace")
     (work.path / "old").rename(work.path / ".millrace")
     assert "newer than the state" in work.refusal("--catch-up")
+
+
+def test_windows_close_again_after_the_broker_has_hung(work, kafka):
+    topic = kafka.new_topic(4)
+    work.pipeline(read_times(topic), *MINUTES)
+    job = Running(work)
+    topic.publish(records("at", [1, 2, 3, 4]))
+    job.until_read(4)
+
+    kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        job.until(lambda: "Waiting" in job.log())
+    finally:
+        kafka.process.send_signal(signal.SIGCONT)
+    topic.publish(records("at", [3600] * 4))
+    assert job.until_rows(COUNTS)[0] == (0, 4)
 
 
 def secured(kafka):

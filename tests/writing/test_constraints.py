@@ -25,10 +25,30 @@ def records_of(*rows):
     ("definition", "rows", "refused", "words"),
     [
         ("(id BIGINT, code TEXT NOT NULL)", [(2, None), (3, "3")], [1], "NOT NULL on code"),
-        ("(id BIGINT, code TEXT CHECK (code::INT < 5))", [(2, "7"), (3, None), (4, "x")], [1, 3], "CHECK"),
-        ("(id BIGINT PRIMARY KEY, code TEXT)", [(1, "a"), (2, "b"), (2, "c")], [1, 3], "PRIMARY KEY"),
-        ("(id BIGINT, code TEXT, UNIQUE (id, code))", [(1, None), (1, None), (1, "1")], [3], "UNIQUE"),
-        ("(id BIGINT REFERENCES parent, code TEXT)", [(2, "a"), (3, "b"), (None, "c")], [2], "FOREIGN KEY"),
+        (
+            "(id BIGINT, code TEXT CHECK (code::INT < 5))",
+            [(2, "7"), (3, None), (4, "x")],
+            [1, 3],
+            "CHECK",
+        ),
+        (
+            "(id BIGINT PRIMARY KEY, code TEXT)",
+            [(1, "a"), (2, "b"), (2, "c")],
+            [1, 3],
+            "PRIMARY KEY",
+        ),
+        (
+            "(id BIGINT, code TEXT, UNIQUE (id, code))",
+            [(1, None), (1, None), (1, "1")],
+            [3],
+            "UNIQUE",
+        ),
+        (
+            "(id BIGINT REFERENCES parent, code TEXT)",
+            [(2, "a"), (3, "b"), (None, "c")],
+            [2],
+            "FOREIGN KEY",
+        ),
         (
             "(id BIGINT, code TEXT); CREATE UNIQUE INDEX folded ON out (lower(code))",
             [(2, "a"), (3, "A")],
@@ -36,7 +56,7 @@ def records_of(*rows):
             "index folded",
         ),
     ],
-)  # fmt: skip
+)
 def test_each_kind_of_rule(work, definition, rows, refused, words):
     make_table(work, definition)
     records = records_of(*rows)

@@ -46,6 +46,8 @@ class Client {
   rd_kafka_t* get() const { return handle_.get(); }
   rd_kafka_topic_t* topic() const { return topic_handle_.get(); }
 
+  bool is_trusted() const { return trusted_; }
+
   /// Asks how many partitions the topic has.
   int count_partitions();
   /// Asks for what tells the topic from any other that has had its name.

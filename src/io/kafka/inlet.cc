@@ -175,7 +175,9 @@ class KafkaInlet final : public Inlet, public Divisible {
                   "or this is another cluster. Start a new run with --fresh.",
                   topic_.name));
     }
-    if (fetcher_ && fetcher_->partitions() >= survey.ends.size()) {
+    // Like the surveyor's client, the fetcher is made anew after an outage.
+    const bool is_back = std::exchange(was_down_, !survey.outage.empty()) && !was_down_;
+    if (fetcher_ && !is_back && fetcher_->partitions() >= survey.ends.size()) {
       fetcher_->client().serve(0);
       return;
     }
@@ -225,6 +227,7 @@ class KafkaInlet final : public Inlet, public Divisible {
   Position position_;
   /// A crash now would let a run that starts at the newest record start later.
   bool start_is_unsaved_ = false;
+  bool was_down_ = false;
   std::int64_t chunk_bytes_ = 0;
   std::int64_t records_read_ = 0;
   std::int64_t bytes_read_ = 0;

@@ -17,7 +17,8 @@ constexpr int kSurveysPerReminder = 20;
 }  // namespace
 
 Surveyor::Surveyor(const KafkaTopic& topic, std::string group, bool has_reached)
-    : client_(RD_KAFKA_CONSUMER, topic, {}),
+    : topic_(topic),
+      link_(std::in_place, topic, /*trusted=*/false),
       group_(std::move(group)),
       has_reached_(has_reached),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
@@ -34,7 +35,6 @@ void Surveyor::commit(Offsets offsets) {
 }
 
 void Surveyor::run(const std::stop_token& stop) {
-  const Queue answers(rd_kafka_queue_new(client_.get()));
   std::condition_variable_any stopped;
   Offsets sent;
   try {
@@ -49,9 +49,9 @@ void Surveyor::run(const std::stop_token& stop) {
 
       const bool is_due = offsets != sent || is_last || surveys % kSurveysPerReminder == 0;
       if (is_due && !offsets.empty() && survey_.outage.empty()) {
-        while (Event(rd_kafka_queue_poll(answers.get(), 0))) continue;
-        send_offsets(sent = offsets, answers.get());
-        if (is_last) std::ignore = Event(rd_kafka_queue_poll(answers.get(), kPatienceMs));
+        while (Event(rd_kafka_queue_poll(link_->answers.get(), 0))) continue;
+        send_offsets(sent = offsets);
+        if (is_last) std::ignore = Event(rd_kafka_queue_poll(link_->answers.get(), kPatienceMs));
       }
       if (is_last) return;
     }
@@ -62,18 +62,21 @@ void Surveyor::run(const std::stop_token& stop) {
 }
 
 Surveyor::Survey Surveyor::survey() {
+  // Once a broker has been fenced, librdkafka can go on failing for good after it is back.
+  if (!survey_.outage.empty()) link_.emplace(topic_, link_->client.is_trusted());
+  Client& client = link_->client;
   try {
     Offsets wanted;
-    for (int partition = client_.count_partitions(); partition-- > 0;) {
+    for (int partition = client.count_partitions(); partition-- > 0;) {
       wanted[partition] = RD_KAFKA_OFFSET_END;
     }
-    Survey found{.topic_id = client_.topic_id(),
+    Survey found{.topic_id = client.topic_id(),
                  .stale_at = std::chrono::steady_clock::now() + 3 * kSurveyInterval};
-    const Places ends = client_.places(wanted);
-    client_.check(rd_kafka_offsets_for_times(client_.get(), ends.get(), kPatienceMs));
+    const Places ends = client.places(wanted);
+    client.check(rd_kafka_offsets_for_times(client.get(), ends.get(), kPatienceMs));
     for (const rd_kafka_topic_partition_t& end : std::span(ends->elems, ends->cnt)) {
-      client_.check(end.err);
-      if (end.offset < 0) client_.check(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
+      client.check(end.err);
+      if (end.offset < 0) client.check(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
       found.ends.push_back(end.offset);
     }
     has_reached_ = true;
@@ -85,10 +88,11 @@ Surveyor::Survey Surveyor::survey() {
 }
 
 // As an administrator would, since a consumer with a commit unanswered is slow to close.
-void Surveyor::send_offsets(const Offsets& offsets, rd_kafka_queue_t* answers) {
+void Surveyor::send_offsets(const Offsets& offsets) {
+  const Client& client = link_->client;
   auto* request =
-      rd_kafka_AlterConsumerGroupOffsets_new(group_.c_str(), client_.places(offsets).get());
-  rd_kafka_AlterConsumerGroupOffsets(client_.get(), &request, 1, nullptr, answers);
+      rd_kafka_AlterConsumerGroupOffsets_new(group_.c_str(), client.places(offsets).get());
+  rd_kafka_AlterConsumerGroupOffsets(client.get(), &request, 1, nullptr, link_->answers.get());
   rd_kafka_AlterConsumerGroupOffsets_destroy(request);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -39,9 +40,20 @@ class Surveyor {
  private:
   void run(const std::stop_token& stop);
   Survey survey();
-  void send_offsets(const Offsets& offsets, rd_kafka_queue_t* answers);
+  void send_offsets(const Offsets& offsets);
 
-  Client client_;
+  /// A client, and the queue on which its commits are answered.
+  struct Link {
+    Link(const KafkaTopic& topic, bool trusted)
+        : client(RD_KAFKA_CONSUMER, topic, {}, trusted),
+          answers(rd_kafka_queue_new(client.get())) {}
+
+    Client client;
+    Queue answers;
+  };
+
+  KafkaTopic topic_;
+  std::optional<Link> link_;
   std::string group_;
   bool has_reached_;
   FirstContact first_contact_;
