@@ -41,9 +41,10 @@ void tell_of(const Findings& findings) {
   }
   for (const std::string& near_miss : sample.near_misses) notice(printable(near_miss));
   if (sample.header_doubt && sample.header_doubt->preamble_lines) {
-    notice(printable(message("`{}` looks more like the header. If it is, delete the lines above it "
-                             "and run `init` again.",
-                             sample.header_doubt->line)));
+    notice(
+        printable(message("`{}` looks more like the header. If it is, delete the lines above it "
+                          "and run `init` again.",
+                          sample.header_doubt->line)));
   } else if (sample.header_doubt) {
     notice("The header could be a record. If it is one, run `init` again with --no-header.");
   }

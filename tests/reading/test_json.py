@@ -179,7 +179,7 @@ def test_random_and_damaged_records_agree_with_python(work):
     names = ["n", "a_name_that_is_longer_than_thirty_two_bytes", "s", "ok", "items"]
     types = ["INT64", "STRING", "STRING", "BOOL", "ARRAY<STRUCT<n INT64>>"]
     schema = ", ".join(map(":".join, zip(names, types, strict=True)))
-    got = read_json(work, b"\n".join(lines), schema=schema)
+    got = read_json(work, b"\n".join(lines), schema=schema, unknown_fields="count")
 
     malformed = [letter.raw for letter in got.letters if letter.kind == "malformed"]
     assert malformed == [line for line in lines if not is_strict_object(line)]

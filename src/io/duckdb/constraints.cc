@@ -48,11 +48,14 @@ std::vector<Constraints::Violation> Constraints::violations(const std::string& r
   const std::string owner = key.empty() ? "" : message("row({})", for_each_name(key, "#"));
   std::vector<Violation> found;
   for (const Rule& rule : rules_) {
-    const std::string statement = message("DELETE FROM {} WHERE {} IN ({}) RETURNING {}", kOffered,
-                                          kPlaceColumn, offenders(rule, owner), kPlaceColumn);
-    for (const auto& row : connection_->run(statement).texts()) {
+    const std::string culprits =
+        message("FROM {} WHERE {} IN ({})", kOffered, kPlaceColumn, offenders(rule, owner));
+    // RETURNING leaves out the rows that the same transaction has made.
+    for (const auto& row :
+         connection_->run(message("SELECT {} {}", kPlaceColumn, culprits)).texts()) {
       found.push_back({std::stoll(*row[0]), "the row breaks " + rule.name});
     }
+    connection_->run("DELETE " + culprits);
   }
   return found;
 }
