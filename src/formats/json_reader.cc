@@ -144,12 +144,12 @@ class JsonReader::Walk {
     if (!in.take('}')) return false;
     in_ = in;
     if (filled < record.children().size()) {
-      if (filled == 0 && place == nullptr && !rows_.check_nothing_is_lost()) return false;
       for (ColumnBuilder& column : record.children()) {
         if (column.size() == row && !rows_.append_null(column, {place, column.declared().name()})) {
           return false;
         }
       }
+      if (filled == 0 && place == nullptr && !rows_.check_nothing_is_lost()) return false;
     }
     record.end_record();
     return true;
