@@ -87,7 +87,9 @@ bool stands_out_as_header(const std::vector<std::string>& names, std::span<const
 std::optional<std::size_t> rival_header(std::span<const CsvLine> records) {
   constexpr std::size_t kLongestPreamble = 20;
   const auto is_name = [](std::string_view cell) {
-    return !cell.empty() && !is_figure(cell) && !looks_missing(cell);
+    const bool is_failed_sum =
+        cell.ends_with('!') || same_word(cell, "NaN") || same_word(cell, "inf");
+    return !cell.empty() && !is_figure(cell) && !looks_missing(cell) && !is_failed_sum;
   };
   for (std::size_t at = 0; at + 1 < std::min(records.size(), kLongestPreamble); ++at) {
     const auto& [cells, follows_blank_line] = records[at];

@@ -125,6 +125,7 @@ def test_a_first_line_that_may_be_a_record_is_not_guessed_at(work, text):
         "Country,2025,2026\nPeru,4,5\n",
         "First name,Town\nAnn,Paris\n",
         "batter,bowler\nAnn,Bo\n",
+        "Batter,Rate\nAnn,NaN\nBo,1.5\nCy,2\nDi,4\n",
         "Batter,Runs\nAnn,4\nBo,absent\nCy,5\nDi,6\n",
         "Batter,Runs\n\nAnn,n/a\n\nBo,5\n",
     ],
