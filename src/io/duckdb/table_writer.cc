@@ -143,7 +143,7 @@ std::int64_t TableWriter::apply_held(Session& session, std::span<const Committab
   sql::Connection& connection = session.connection();
   const std::string table = session.books().sql(table_);
   const HeldScan rows(*outbox_, *schema_, epochs);
-  session.make_room(0, *schema_, options_.table.has_key());
+  session.make_room(0, *schema_);
   if (refused != nullptr) {
     Constraints constraints(connection, session.books(), table_);
     for (const auto& [place, reason] : constraints.violations(rows.sql(), key())) {
