@@ -167,3 +167,15 @@ def test_a_replay_finds_late_what_several_readers_did_and_the_job_moves_back(wor
     assert (report["read_this_run"], report["duplicates"]) == (4, 2)
     seconds = [*range(0, 118, 2), *range(1, 50, 2), 3000]
     assert work.rows("SELECT sum(n)::INT FROM totals") == [(sum(s % 7 * 2 for s in seconds),)]
+
+
+def test_a_row_that_breaks_a_constraint_is_a_dead_letter(work):
+    work.write("in.jsonl", "".join(json.dumps({"id": n % 50, "n": n}) + "\n" for n in range(100)))
+    source = step("ReadFromJson", path="in.jsonl", schema="id:INT64, n:INT64")
+    work.pipeline(source, to_table("seed"))
+    work.run()
+    work.sql("CREATE TABLE latest (id BIGINT, n BIGINT CHECK (n <> 70))")
+    work.pipeline(source, to_table("latest", key=["id"]))
+    report = work.run(*flink(2))
+    assert report["dead_letters"]["rejected"] == 1
+    assert work.rows("SELECT count(*), sum(n) FROM latest") == [(50, sum(range(50, 100)) - 50)]

@@ -113,7 +113,7 @@ def test_an_unknown_field_is_checked_though_it_is_not_kept(work):
         '{"u":{%s:1}}',
     ]
     lines = [(place % value).encode() for place in places for value in values]
-    got = read_json(work, b"\n".join(lines), schema="id:INT64")
+    got = read_json(work, b"\n".join(lines), schema="id:INT64", unknown_fields="count")
     good = [line for line in lines if is_strict_object(line)]
     assert [letter.raw for letter in got.letters] == [line for line in lines if line not in good]
     assert got.counts == {"unknown field u": len(good)}

@@ -7,6 +7,7 @@
 
 #include "graph/placement.h"
 #include "host/disk.h"
+#include "io/duckdb/encoded_rows.h"
 #include "io/duckdb/letter_table.h"
 #include "io/duckdb/warehouse.h"
 #include "io/tables/merge.h"
@@ -82,13 +83,18 @@ class DuckDbSink final : public RewritableSink, public LetterStore, public AtPat
 
   Destination& destination() override { return *warehouse_; }
 
+  // On Flink, workers that never open the sink encode for it, and know nothing of its constraints.
   Batch encode(const Batch& batch) const override {
-    if (writer_->outbox()) return Outbox::encode(batch);
+    if (writer_ && writer_->outbox()) return marked_for_outbox(Outbox::encode(batch));
     return Spool::encode(has_key() ? with_retractions(batch) : batch);
   }
 
   void write(const Batch& encoded) override {
-    writer_->outbox() ? writer_->outbox()->write(encoded) : writer_->spool().write(encoded);
+    if (!writer_->outbox()) return writer_->spool().write(encoded);
+    if (is_for_outbox(encoded)) return writer_->outbox()->write(encoded);
+    for (const Batch& rows : decode_spooled(encoded, writer_->spool().schema(), has_key())) {
+      writer_->outbox()->write(Outbox::encode(rows));
+    }
   }
 
   void end_input() override { is_ending_ = !writer_->context().dead_letters; }
