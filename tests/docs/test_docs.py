@@ -35,7 +35,6 @@ NOT_PLAYED = {
         "systemctl": "it needs root and systemd, and the page calls it untested",
     },
     "docs/monitoring.md": {'"level":"info"': "it shows a form, whose members tests/ui checks"},
-    "docs/performance.md": {"": "these are the benchmarks, which take minutes"},
     "docs/pipelines.md": {
         "${WAREHOUSE_PASSWORD}": "it is one option, which the connectors' pages use",
         "Dedupicate": "it shows the form of a refusal, which tests/pipelines checks",
